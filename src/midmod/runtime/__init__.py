@@ -1,0 +1,1 @@
+"""How work runs: compiled kernels, workers, SQL, progress, time and array types."""
