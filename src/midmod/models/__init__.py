@@ -1,0 +1,1 @@
+"""Models and their scores: arrays in, arrays out. Import each from its own module."""

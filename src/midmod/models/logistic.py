@@ -1,0 +1,314 @@
+"""Bayesian logistic regression: Newton's method finds the mode, Laplace's gives the spread.
+
+See Bishop, Pattern Recognition and Machine Learning (2006), section 4.5. The prior's scales are
+those of Gelman, Jakulin, Pittau and Su (2008), with normal tails so that there is one mode.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from midmod.errors import InputError
+from midmod.models.blas import one_blas_thread
+from midmod.models.inputs import (
+    as_features,
+    as_labels,
+    as_numbers,
+    as_weights,
+    blocks,
+    standard_errors,
+)
+from midmod.runtime.arrays import Array, Bools, Floats
+from midmod.runtime.kernels import inline, kernel
+
+SLOPE_SD = 2.5
+INTERCEPT_SD = 10.0
+
+_LARGE = 50_000
+_MOST_PASSES = 300
+_NEAR = 0.01
+"""Newton's method ends with the first step shorter than this many posterior SDs."""
+
+_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(10)
+_NODE_WEIGHTS = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Standardises columns. A missing value becomes 0, the mean, and so does a constant column."""
+
+    mean: Floats
+    factor: Floats
+    """One over the standard deviation of a column's known values, or 0 if they do not vary."""
+
+    @classmethod
+    def fit(cls, x: Array, weights: Array | None = None) -> "Scaler":
+        x = as_features(x)
+        weights = as_weights(weights, len(x))
+        count, total, squares = np.zeros((3, x.shape[1]))
+        with one_blas_thread, np.errstate(invalid="ignore"):
+            for rows in blocks(len(x)):
+                known = ~np.isnan(x[rows])
+                count += weights[rows] @ known
+                total += weights[rows] @ np.where(known, x[rows], 0)
+            if not np.isfinite(total).all():
+                column = np.argmin(np.isfinite(total))
+                raise InputError(f"Feature {column} has an infinite value. Use NaN for unknown.")
+            count[count == 0] = 1
+            mean = total / count
+            for rows in blocks(len(x)):
+                squares += weights[rows] @ np.fmax((x[rows] - mean) ** 2, 0)  # fmax drops NaN.
+        sd = np.sqrt(squares / count)
+        varies = sd > max(float(np.finfo(x.dtype).eps), 1e-13) * np.abs(mean)
+        return cls(mean, np.divide(1, sd, out=np.zeros_like(sd), where=varies))
+
+    def transform(self, x: Array) -> Floats:
+        """A scaled copy, in single precision if ``x`` is."""
+        x = as_features(x, len(self.mean))
+        scaled = np.empty(x.shape, x.dtype)
+        for rows in blocks(len(x)):
+            block = scaled[rows]
+            np.multiply(x[rows] - self.mean, self.factor, out=block)
+            np.copyto(block, 0, where=np.isnan(block))
+        return scaled
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """A normal distribution over the coefficients, of which the intercept is the first."""
+
+    mean: Floats
+    covariance: Floats
+
+    def logits(self, x: Array, offset: Array | float = 0.0) -> Floats:
+        """The posterior mean of each row's log odds."""
+        x = as_features(x, len(self.mean) - 1)
+        logits = np.empty(len(x))
+        with one_blas_thread:
+            for rows in blocks(len(x)):
+                logits[rows] = x[rows] @ self.mean[1:]
+        logits += self.mean[0] + offset
+        return logits
+
+    def logit_sd(self, x: Array) -> Floats:
+        """The posterior standard deviation of each row's log odds."""
+        x = as_features(x, len(self.mean) - 1)
+        variance = np.empty(len(x))
+        with one_blas_thread:
+            for rows in blocks(len(x)):
+                block = x[rows].astype(np.float64, copy=False)
+                mixed = block @ self.covariance[1:, 1:] + 2 * self.covariance[0, 1:]
+                variance[rows] = np.vecdot(mixed, block)
+        return np.sqrt(np.maximum(variance + self.covariance[0, 0], 0), out=variance)
+
+    def probability(self, x: Array, offset: Array | float = 0.0) -> Floats:
+        """The posterior predictive probability: the mean over all plausible coefficients."""
+        return _mean_sigmoids(self.logits(x, offset), self.logit_sd(x))
+
+    def interval(
+        self, x: Array, level: float = 0.9, offset: Array | float = 0.0
+    ) -> tuple[Floats, Floats]:
+        """The low and high ends of each row's credible interval for its probability."""
+        logits, margin = self.logits(x, offset), standard_errors(level) * self.logit_sd(x)
+        return sigmoid(logits - margin), sigmoid(logits + margin)
+
+    def coefficient_interval(self, level: float = 0.9) -> tuple[Floats, Floats]:
+        """The low and high ends of each coefficient's credible interval."""
+        margin = standard_errors(level) * np.sqrt(np.diag(self.covariance))
+        return self.mean - margin, self.mean + margin
+
+    def draws(self, n: int, rng: np.random.Generator) -> Floats:
+        """``n`` rows of plausible coefficients."""
+        with one_blas_thread:
+            return rng.multivariate_normal(self.mean, self.covariance, n, method="cholesky")
+
+
+def sigmoid(logits: Array) -> Floats:
+    with np.errstate(over="ignore"):
+        probabilities: Floats = 1 / (1 + np.exp(-logits))
+    return probabilities
+
+
+def fit_logistic(
+    x: Array,
+    y: Array,
+    *,
+    weights: Array | None = None,
+    offset: Array | None = None,
+    prior_mean: Array | float | None = None,
+    prior_sd: Array | float = SLOPE_SD,
+    start: Array | None = None,
+) -> Posterior:
+    """The posterior of ``y ~ sigmoid(intercept + x @ slopes + offset)``, for scaled ``x``.
+
+    A row counts as ``weights`` cases. The priors are independent normals. ``prior_mean`` and
+    ``prior_sd`` are one number for all slopes or one per slope, and the intercept's prior is then
+    wide; with one more value, the first is the intercept's. ``start`` is a guess at the posterior
+    mean, such as a similar fit's, and only saves time.
+    """
+    x = as_features(x)
+    rows, columns = x.shape
+    sd = _per_coefficient(prior_sd, columns, INTERCEPT_SD, "prior_sd")
+    if (sd <= 0).any():
+        raise InputError(f"prior_sd must be above 0, not {sd.min()}.")
+    problem = _Problem(
+        x,
+        as_labels(y, rows),
+        as_weights(weights, rows),
+        np.zeros(rows) if offset is None else as_numbers(offset, rows, "offsets"),
+        _per_coefficient(0.0 if prior_mean is None else prior_mean, columns, 0.0, "prior_mean"),
+        sd**-2,
+    )
+    with one_blas_thread, np.errstate(invalid="ignore"):
+        if start is not None:
+            return _newton(problem, as_numbers(start, columns + 1, "starting coefficients"))
+        return _newton(problem, _first_guess(problem))
+
+
+def _per_coefficient(values: Array | float, slopes: int, intercept: float, name: str) -> Floats:
+    values = np.full(slopes, values) if np.ndim(values) == 0 else np.asarray(values)
+    if len(values) == slopes:
+        values = np.concatenate(([intercept], values))
+    return as_numbers(values, slopes + 1, f"values of {name}")
+
+
+@dataclass(frozen=True)
+class _Problem:
+    x: Floats
+    y: Bools
+    weights: Floats
+    offset: Floats
+    prior_mean: Floats
+    prior_precision: Floats
+
+    def class_weights(self) -> tuple[float, float]:
+        positive = float(self.weights @ self.y)
+        return positive, float(self.weights.sum()) - positive
+
+    def float_type(self) -> type[np.floating]:
+        """Single precision halves the time, but its rounding must not drown the prior.
+
+        The prior is all that holds collinear columns in place.
+        """
+        if len(self.x) < _LARGE:
+            return np.float64
+        rounding = min(self.class_weights()) * np.finfo(np.float32).eps
+        least = self.prior_precision[1:].min(initial=1.0)
+        return np.float32 if rounding < least / 2 else np.float64
+
+    def derivatives(
+        self, coefficients: Floats, float_type: type[np.floating]
+    ) -> tuple[float, Floats, Floats]:
+        """The negative log posterior, its gradient and its Hessian, from one pass over the rows."""
+        gradient = self.prior_precision * (coefficients - self.prior_mean)
+        loss = float(gradient @ (coefficients - self.prior_mean)) / 2
+        hessian = np.diag(self.prior_precision)
+        slopes = coefficients[1:].astype(float_type)
+        for rows in blocks(len(self.x)):
+            x, weights = self.x[rows].astype(float_type, copy=False), self.weights[rows]
+            logits = x @ slopes + (self.offset[rows] + coefficients[0])
+            odds = np.exp(-np.abs(logits))  # Of the less likely outcome, so it cannot overflow.
+            terms = np.empty((3, len(x)), float_type)
+            loss += _row_terms(logits, odds, np.log1p(odds), self.y[rows], weights, terms)
+            gradient[0] += terms[0].sum()
+            gradient[1:] += terms[0] @ x
+            hessian[0, 0] += terms[1].sum()
+            hessian[0, 1:] += terms[1] @ x
+            rooted = np.einsum("ij,i->ij", x, terms[2])
+            hessian[1:, 1:] += rooted.T @ rooted
+        hessian[1:, 0] = hessian[0, 1:]
+        return loss, gradient, hessian
+
+
+@kernel
+def _row_terms(
+    logits: Floats, odds: Floats, log1p_odds: Floats, y: Bools, weights: Floats, terms: Floats
+) -> float:
+    """Fill in each row's residual, curvature and root of curvature, and return the total loss."""
+    loss = 0.0
+    for row in range(len(logits)):
+        sign = -1.0 if y[row] else 1.0
+        surprise = sign * logits[row]
+        likelier = 1 / (1 + odds[row])
+        curvature = weights[row] * odds[row] * likelier * likelier
+        terms[0, row] = sign * weights[row] * likelier * (1.0 if surprise > 0 else odds[row])
+        terms[1, row] = curvature
+        terms[2, row] = math.sqrt(curvature)
+        loss += weights[row] * (max(surprise, 0.0) + log1p_odds[row])
+    return loss
+
+
+def _first_guess(problem: _Problem) -> Floats:
+    """The fit to a sample of each class if there are many rows, or else the base rate."""
+    if len(problem.x) >= _LARGE:
+        classes = np.flatnonzero(problem.y), np.flatnonzero(~problem.y)
+        kept = [rows[:: max(1, min(16, len(rows) // 4000))] for rows in classes]
+        stands_for = [len(rows) / max(1, len(few)) for rows, few in zip(classes, kept, strict=True)]
+        rows = np.concatenate(kept)
+        y = problem.y[rows]
+        weights = problem.weights[rows] * np.where(y, stands_for[0], stands_for[1])
+        sample = replace(
+            problem, x=problem.x[rows], y=y, weights=weights, offset=problem.offset[rows]
+        )
+        return _newton(sample, _first_guess(sample), near=10.0).mean
+    guess = problem.prior_mean.copy()
+    if not guess.any():
+        positive, negative = problem.class_weights()
+        typical_offset = problem.weights @ problem.offset / (positive + negative or 1)
+        guess[0] = math.log((positive + 0.5) / (negative + 0.5)) - typical_offset
+    return guess
+
+
+def _newton(problem: _Problem, coefficients: Floats, near: float = _NEAR) -> Posterior:
+    """Newton's method, with each step shortened until it lowers the loss (Armijo's rule)."""
+    float_type = problem.float_type()
+    loss, gradient, hessian = problem.derivatives(coefficients, float_type)
+    if not (math.isfinite(loss) and np.isfinite(hessian).all()):
+        raise InputError("The features have missing or infinite values. Scale them first.")
+    rounding = 4 * float(np.finfo(float_type).eps)
+    step, length = np.linalg.solve(hessian, gradient), 1.0
+    for _ in range(_MOST_PASSES):
+        decrement = float(gradient @ step)
+        if abs(decrement) < near**2:
+            covariance = np.linalg.inv(hessian)
+            return Posterior(coefficients - step, (covariance + covariance.T) / 2)
+        trial = coefficients - length * step
+        reached = problem.derivatives(trial, float_type)
+        if reached[0] <= loss * (1 + rounding) - 1e-4 * length * decrement:
+            coefficients, (loss, gradient, hessian) = trial, reached
+            step, length = np.linalg.solve(hessian, gradient), min(1.0, 4 * length)
+        else:
+            length /= 4
+    raise InputError("The regression did not converge. Scale the features, or lower prior_sd.")
+
+
+@kernel
+def _mean_sigmoids(means: Floats, sds: Floats) -> Floats:
+    """The mean of ``sigmoid(normal(mean, sd))``, with a small relative error however rare.
+
+    The usual probit shortcut is several times too high at probabilities near 0.001.
+    """
+    probabilities = np.empty(len(means))
+    for row in range(len(means)):
+        mean, sd = -abs(means[row]), sds[row]
+        rarer = 0.0
+        if sd <= 1:  # Gauss-Hermite quadrature.
+            for node in range(len(_NODES)):
+                rarer += _NODE_WEIGHTS[node] / (1 + math.exp(-mean - sd * _NODES[node]))
+        elif mean < -sd * sd / 2:
+            # sigmoid(t) = exp(t) sigmoid(-t) moves the far tail to where the sum is accurate.
+            rarer = math.exp(mean + sd * sd / 2) * _wide_mean_sigmoid(-mean - sd * sd, sd)
+        else:
+            rarer = _wide_mean_sigmoid(mean, sd)
+        probabilities[row] = 1 - rarer if means[row] > 0 else rarer
+    return probabilities
+
+
+@inline
+def _wide_mean_sigmoid(mean: float, sd: float) -> float:
+    """The chance that the normal exceeds a standard logistic variable, by the trapezoid rule."""
+    total = 0.0
+    for value in range(-28, 19):
+        total += math.erfc((value - mean) / (sd * math.sqrt(2))) / (4 + 4 * math.cosh(value))
+    return total
