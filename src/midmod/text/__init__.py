@@ -1,0 +1,1 @@
+"""Keywords, entities, sentiment and tokens, computed on the bytes of Arrow strings."""
