@@ -1,6 +1,33 @@
 """Forecast how posts spread through a follow graph."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from midmod.errors import InputError, MidmodError, StudyBusy, TooLittleData
 from midmod.version import __version__
 
-__all__ = ["InputError", "MidmodError", "StudyBusy", "TooLittleData", "__version__"]
+if TYPE_CHECKING:
+    from midmod.models.estimator import BayesianLogisticRegression
+    from midmod.study import Study
+
+# Loaded on first use, so that `midmod --help` waits for none of them.
+_LAZY = {
+    "BayesianLogisticRegression": "midmod.models.estimator",
+    "Study": "midmod.study",
+}
+
+__all__ = [
+    "BayesianLogisticRegression",
+    "InputError",
+    "MidmodError",
+    "Study",
+    "StudyBusy",
+    "TooLittleData",
+    "__version__",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'midmod' has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name]), name)

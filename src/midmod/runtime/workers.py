@@ -77,7 +77,7 @@ class Workers:
             from loky import get_reusable_executor
 
             pool = get_reusable_executor(self.jobs)
-            return _in_order(partial(pool.submit, function, shared), parts, 4 * self.jobs)
+            return _in_order(lambda part: pool.submit(function, shared, part), parts, 4 * self.jobs)
         return self.threads(partial(function, shared), parts)
 
     def threads(
@@ -88,7 +88,7 @@ class Workers:
             yield from map(function, parts)
             return
         with ThreadPoolExecutor(self.jobs) as pool:
-            yield from _in_order(partial(pool.submit, function), parts, 2 * self.jobs)
+            yield from _in_order(lambda part: pool.submit(function, part), parts, 2 * self.jobs)
 
 
 def _in_order(submit: Callable[[Part], Any], parts: Iterable[Part], ahead: int) -> Iterator[Any]:

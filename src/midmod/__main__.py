@@ -1,0 +1,3 @@
+from midmod.cli import main
+
+main()

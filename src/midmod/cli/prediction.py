@@ -1,0 +1,1 @@
+"""Who will pass a post on."""

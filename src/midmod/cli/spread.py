@@ -1,0 +1,1 @@
+"""How far a post will go, and whom to seed or block."""

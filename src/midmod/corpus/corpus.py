@@ -1,0 +1,166 @@
+"""A read-only view of one commit: arrays for computing, and ids and text for showing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from midmod.corpus.build import corpus_folder
+from midmod.corpus.columns import Accounts, Follows, Posts, Reactions
+from midmod.corpus.facts import FACTS_FILE, Facts
+from midmod.errors import InputError
+from midmod.runtime.arrays import Ints
+from midmod.runtime.workers import Workers
+from midmod.store.cache import Cache
+from midmod.store.manifest import Manifest
+from midmod.store.store import Store
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """It pickles as its paths, so a worker that shares the folder can be handed one."""
+
+    store: Store
+    manifest: Manifest
+    workers: Workers
+    folder: Path
+
+    @classmethod
+    def open(cls, store: Store, workers: Workers) -> Self:
+        manifest = store.manifest()
+        return cls(store, manifest, workers, corpus_folder(store, manifest, workers))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Corpus, (self.store, self.manifest, Workers(1, self.workers.memory), self.folder)
+
+    @cached_property
+    def posts(self) -> Posts:
+        return Posts(self.folder)
+
+    @cached_property
+    def reactions(self) -> Reactions:
+        return Reactions(self.folder)
+
+    @cached_property
+    def follows(self) -> Follows:
+        return Follows(self.folder)
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        return Accounts(self.folder)
+
+    @cached_property
+    def facts(self) -> Facts:
+        return msgspec.json.decode((self.folder / FACTS_FILE).read_bytes(), type=Facts)
+
+    @property
+    def cache(self) -> Cache:
+        """For values that depend on the data. It goes when the corpus goes."""
+        return Cache(self.folder / "results")
+
+    def account_columns(self, accounts: Ints, role: str = "account") -> dict[str, pa.Array]:
+        """The ``<role>_id`` and ``<role>_handle`` columns with which results show accounts."""
+        accounts = np.asarray(accounts)
+        if len(accounts) and 0 <= accounts.min() <= accounts.max() < self.facts.studied:
+            names = self._studied_names.take(accounts)
+        else:
+            names = take_rows(self.folder / "accounts.parquet", ["account_id", "handle"], accounts)
+        return {f"{role}_id": names["account_id"], f"{role}_handle": names["handle"]}
+
+    @cached_property
+    def _studied_names(self) -> pa.Table:
+        studied = np.arange(self.facts.studied)
+        return take_rows(self.folder / "accounts.parquet", ["account_id", "handle"], studied)
+
+    def find_accounts(self, names: str | Sequence[str]) -> Ints:
+        """Accounts by id or handle, from a list or from one text with commas."""
+        names = names.split(",") if isinstance(names, str) else names
+        wanted = [text for name in names if (text := str(name).strip())]
+        ids = self._studied_names["account_id"]
+        found = pc.index_in(pa.array(wanted, pa.string()), ids.combine_chunks()).to_pylist()
+        if None in found:
+            with pq.ParquetFile(self.folder / "accounts.parquet") as file:
+                every = file.read(["account_id", "handle"])
+            every = every.append_column("folded", pc.utf8_lower(every["handle"]))
+            found = [
+                self._find_account(every, name) if at is None else at
+                for name, at in zip(wanted, found, strict=True)
+            ]
+        return np.array(found, dtype=np.int32)
+
+    def _find_account(self, every: pa.Table, name: str) -> int:
+        for column, value in (("account_id", name), ("folded", name.removeprefix("@").lower())):
+            matches = np.flatnonzero(pc.equal(every[column], value).fill_null(False))
+            if len(studied := matches[matches < self.facts.studied]):
+                matches = studied
+            if len(matches) == 1:
+                return int(matches[0])
+            if len(matches) > 1:
+                ids = ", ".join(every["account_id"].take(matches).to_pylist())
+                raise InputError(
+                    f"Several accounts have had the handle {name!r}: {ids}. Use an id."
+                )
+        raise InputError(
+            f"The study has no account with the id or handle {name!r}. "
+            "`midmod export STUDY accounts` lists them."
+        )
+
+    def post_ids(self, posts: Ints) -> pa.ChunkedArray:
+        return take_rows(self.folder / "posts.parquet", ["post_id"], posts)["post_id"]
+
+    def find_post(self, post_id: str) -> int:
+        with pq.ParquetFile(self.folder / "posts.parquet") as file:
+            start = 0
+            for batch in file.iter_batches(columns=["post_id"]):
+                if (at := pc.index(batch[0], str(post_id).strip()).as_py()) >= 0:
+                    return start + int(at)
+                start += len(batch)
+        raise InputError(f"The study has no post with the id {post_id!r}.")
+
+    def texts(self, posts: Ints, column: str = "text") -> pa.ChunkedArray:
+        """The posts' texts, or another stored column that goes with them, such as hashtags."""
+        pieces = list(self.text_batches(posts, column))
+        position = np.full(len(posts), -1)
+        if pieces:
+            found = np.concatenate([at for at, _ in pieces])
+            position[found] = np.arange(len(found))
+        chunks = [chunk for _, texts in pieces for chunk in texts.chunks]
+        joined = pa.chunked_array(chunks, None if chunks else pa.string())
+        return joined.take(pa.array(position, mask=position < 0))
+
+    def text_batches(
+        self, posts: Ints, column: str = "text"
+    ) -> Iterator[tuple[Ints, pa.ChunkedArray]]:
+        """Positions in ``posts`` and the texts there, a segment at a time, where there is text."""
+        rows = self.posts.text_row[posts]
+        order = np.argsort(rows, kind="stable")
+        rows = rows[order]
+        start = 0
+        for segment in self.manifest.segments("posts"):
+            first, last = np.searchsorted(rows, [start, start + segment.rows])
+            if first < last:
+                path = self.store.data_folder / segment.file
+                yield order[first:last], take_rows(path, [column], rows[first:last] - start)[column]
+            start += segment.rows
+
+
+def take_rows(path: Path, columns: list[str], rows: Ints) -> pa.Table:
+    """Rows of a Parquet file by number, reading only their groups. A row of -1 is all null."""
+    rows = np.asarray(rows, dtype=np.int64)
+    with pq.ParquetFile(path) as file:
+        sizes = np.array(
+            [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)], int
+        )
+        group = np.searchsorted(np.cumsum(sizes), rows, side="right")
+        needed = np.zeros(len(sizes) + 1, bool)
+        needed[group[rows >= 0]] = True
+        skipped = np.append(np.cumsum(sizes * ~needed[:-1]), 0)
+        table = file.read_row_groups(np.flatnonzero(needed).tolist(), columns, use_threads=False)
+    return table.take(pa.array(rows - skipped[group], mask=rows < 0))

@@ -1,0 +1,128 @@
+"""One numbered row for each account, with its profile and its observed span."""
+
+from pathlib import Path
+
+import numpy as np
+
+from midmod.corpus.columns import Accounts, Follows
+from midmod.corpus.merge.stored import Database, quote
+from midmod.runtime.clock import NEVER
+
+_PROFILE = ("handle", "name", "description", "follower_count", "following_count", "post_count")
+
+
+def merge_accounts(db: Database, folder: Path) -> tuple[int, int | None]:
+    """Write the accounts, and leave ``refs(ref, account)`` for every way of naming one.
+
+    Returns the number of studied accounts, and the end of the collection.
+    """
+    _resolve_handles(db)
+    _observed_spans(db)
+    latest = ", ".join(
+        f"arg_max({column}, (coalesce(fetched_at, 0), {column})) AS {column}"
+        for column in (*_PROFILE, "created_at")
+    )
+    db.execute(f"""
+        CREATE TABLE accounts AS
+        WITH profiles AS (
+            SELECT id, {latest}, min(platform) AS platform,
+                   max(fetched_at) FILTER (post_count IS NOT NULL) AS fetched_at
+            FROM stored_accounts JOIN names ON ref = account_id GROUP BY id)
+        SELECT (row_number() OVER (ORDER BY observed_from IS NULL, id) - 1)::INTEGER AS account,
+               id AS account_id,
+               coalesce(handle, CASE WHEN id LIKE '@%' THEN id[2:] END) AS handle,
+               profiles.* EXCLUDE (id, handle), observed_from, observed_to
+        FROM (SELECT DISTINCT id FROM names) LEFT JOIN profiles USING (id)
+        LEFT JOIN spans USING (id) ORDER BY account;
+
+        CREATE TABLE refs AS
+        SELECT ref, account FROM (FROM names UNION FROM handles) JOIN accounts ON id = account_id;
+        COPY accounts TO {quote(str(folder / "accounts.parquet"))} (ROW_GROUP_SIZE 32768);
+    """)
+    studied, end = db.sql("SELECT count(observed_from), max(observed_to) FROM accounts").fetchall()[
+        0
+    ]
+    numbers = db.sql(f"""
+        SELECT coalesce(observed_from, {NEVER}) AS observed_from,
+               CASE WHEN observed_to < {end or 0} THEN observed_to ELSE {NEVER} END AS observed_to,
+               follower_count::DOUBLE AS follower_count, following_count::DOUBLE AS following_count,
+               post_count::DOUBLE AS post_count, (description != '')::DOUBLE AS has_description,
+               created_at::DOUBLE AS created, fetched_at::DOUBLE AS fetched
+        FROM accounts ORDER BY account
+    """).fetchnumpy()
+    Accounts(folder).save(
+        **{name: np.ma.filled(column, np.nan) for name, column in numbers.items()}
+    )
+    db.execute("DROP TABLE accounts; DROP TABLE names; DROP TABLE handles; DROP TABLE spans")
+    return studied, end
+
+
+def _resolve_handles(db: Database) -> None:
+    """``names(ref, id)``: "@handle" is the handle's latest owner, or an id spelled the same."""
+    db.execute("""
+        CREATE TABLE named AS
+        SELECT DISTINCT ref FROM (
+            SELECT unnest([author_id, repost_of_author_id, quote_of_author_id, reply_to_author_id])
+                   AS ref FROM stored_posts
+            UNION ALL SELECT followee_id FROM stored_follows
+            UNION ALL SELECT follower_id FROM stored_follows
+            UNION ALL SELECT unnest([account_id, post_author_id]) FROM stored_likes
+            UNION ALL SELECT account_id FROM stored_spans
+            UNION ALL SELECT account_id FROM stored_accounts)
+        WHERE ref IS NOT NULL;
+
+        CREATE TABLE handles AS
+        SELECT ref, arg_max(id, (seen, id)) AS id FROM (
+            SELECT qualified(platform, '@' || lower(handle)) AS ref, account_id AS id,
+                   coalesce(fetched_at, 0) AS seen
+            FROM stored_accounts WHERE handle IS NOT NULL AND account_id NOT LIKE '@%'
+            UNION ALL SELECT '@' || lower(ref), ref, -1 FROM named
+            WHERE ref NOT LIKE '@%' AND try_cast(ref AS UBIGINT) IS NULL)
+        GROUP BY ref;
+
+        CREATE TABLE names AS
+        SELECT ref, coalesce(id, ref) AS id FROM named LEFT JOIN handles USING (ref);
+        DROP TABLE named;
+    """)
+
+
+def _observed_spans(db: Database) -> None:
+    """``spans``: each account's last unbroken period of observation.
+
+    In plain files it runs from the account's first item to the end of the collection. Ending it
+    at the account's own last item would tell a model about the future.
+    """
+    db.execute("""
+        CREATE TABLE spans AS
+        WITH plain AS (
+            SELECT author_id AS ref, min(created_at) AS opens, max(max(created_at)) OVER () + 1
+            FROM stored_posts WHERE NOT embedded AND NOT crawled GROUP BY author_id),
+        periods AS (
+            SELECT id, opens, closes, max(closes) OVER (
+                PARTITION BY id ORDER BY opens, closes
+                ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS covered_to
+            FROM (FROM plain UNION ALL
+                  SELECT account_id, observed_from, observed_to FROM stored_spans
+                  WHERE observed_from < observed_to) AS given(ref, opens, closes)
+            JOIN names USING (ref))
+        SELECT id, max(opens) FILTER (covered_to IS NULL OR opens > covered_to) AS observed_from,
+               max(closes) AS observed_to
+        FROM periods GROUP BY id
+    """)
+
+
+def merge_follows(db: Database, folder: Path) -> int | None:
+    """Write the distinct follows that were not undone. Returns when the latest was read."""
+    follows = db.sql(f"""
+        SELECT a.account AS followee, b.account AS follower,
+               coalesce(min(created_at), {-NEVER}) AS time
+        FROM stored_follows JOIN refs a ON a.ref = followee_id JOIN refs b ON b.ref = follower_id
+        LEFT JOIN deleted USING (record_id)
+        WHERE a.account != b.account GROUP BY followee, follower
+        HAVING max(deleted_at) IS NULL OR max(deleted_at) <
+               max(coalesce(created_at, fetched_at)) FILTER (deleted_at IS NULL)
+        ORDER BY followee, follower
+    """).fetchnumpy()
+    Follows(folder).save(**{name: np.asarray(column) for name, column in follows.items()})
+    fetched: int | None = db.sql("SELECT max(fetched_at) FROM stored_follows").fetchall()[0][0]
+    return fetched

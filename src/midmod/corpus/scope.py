@@ -1,0 +1,188 @@
+"""What one question may see: a corpus, a topic, and the time before a cutoff."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from midmod.corpus.columns import QUOTE, REACTIONS, REPOST
+from midmod.corpus.corpus import Corpus
+from midmod.corpus.edges import Edges
+from midmod.corpus.topics import on_topic
+from midmod.errors import InputError, TooLittleData
+from midmod.runtime.arrays import Bools, Ints
+from midmod.runtime.clock import NEVER, show
+from midmod.store.codec import Value
+from midmod.store.manifest import Topic
+
+ALL_POSTS = "all posts"
+LEAST_POSITIVES = 30
+"""With fewer positive cases on either side of a cutoff, no score is given."""
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """The posts that a question is about: one topic, several pooled, or all."""
+
+    name: str = ALL_POSTS
+    topics: tuple[Topic, ...] = ()
+    _matches: dict[Corpus, Bools] = field(default_factory=dict, repr=False)
+
+    def __reduce__(self) -> tuple[type["Subject"], tuple[str, tuple[Topic, ...]]]:
+        return Subject, (self.name, self.topics)
+
+    def matches(self, corpus: Corpus) -> Bools:
+        if corpus not in self._matches:
+            self._matches[corpus] = (
+                on_topic(corpus, self.topics)
+                if self.topics
+                else np.ones(len(corpus.posts.time), bool)
+            )
+        return self._matches[corpus]
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """The resolved options that every analysis shares.
+
+    Learn only from ``[since, cutoff)``. Methods that take times also reach past the cutoff, for
+    labels and for the posts to be scored.
+    """
+
+    corpus: Corpus
+    cutoff: int
+    since: int = -NEVER
+    subject: Subject = field(default_factory=Subject)
+    kinds: tuple[int, ...] = (REPOST, QUOTE)
+    """The reactions that count as diffusions."""
+    timezone: str = "UTC"
+    random_state: int = 0
+
+    def at(self, cutoff: int) -> "Scope":
+        return replace(self, cutoff=int(cutoff))
+
+    def about(self, topic: str | None) -> "Scope":
+        """The same scope for one of the study's topics, or for all posts."""
+        if topic is None:
+            return replace(self, subject=Subject())
+        topics = self.corpus.manifest.topics
+        if topic not in topics:
+            raise InputError(
+                f"The study has no topic {topic!r}. It has: {', '.join(topics) or 'none'}. "
+                "Define one with: midmod topic STUDY NAME WORD..."
+            )
+        return replace(self, subject=Subject(topic, (topics[topic],)))
+
+    @property
+    def start(self) -> int:
+        """The beginning of the data in scope."""
+        return max(self.since, self.corpus.facts.start)
+
+    @property
+    def on_topic(self) -> Bools:
+        """For each post of the corpus, at any time."""
+        return self.subject.matches(self.corpus)
+
+    def rng(self, *stream: int) -> np.random.Generator:
+        return np.random.default_rng([self.random_state, *stream])
+
+    def cached(
+        self, name: str, options: object, kind: type[Value], compute: Callable[[], Value]
+    ) -> Value:
+        """``compute()``, or its stored value for the same data, scope and options."""
+        subject = (self.subject.name, self.subject.topics)
+        scope = (self.cutoff, self.since, subject, self.kinds, self.timezone, self.random_state)
+        return self.corpus.cache.get(name, [scope, options], kind, compute)
+
+    def post_range(self, start: int | None = None, end: int | None = None) -> slice:
+        """The posts of ``[start, end)``, by default those that may be learned from."""
+        return self._range(self.corpus.posts.time, start, end)
+
+    def reaction_range(self, start: int | None = None, end: int | None = None) -> slice:
+        return self._range(self.corpus.reactions.time, start, end)
+
+    def _range(self, times: Ints, start: int | None, end: int | None) -> slice:
+        start = self.since if start is None else max(start, self.since)
+        first, last = np.searchsorted(times, [start, self.cutoff if end is None else end])
+        return slice(int(first), int(max(first, last)))
+
+    def originals(self, start: int | None = None, end: int | None = None) -> Ints:
+        """On-topic posts other than reposts, from their authors' observed timelines."""
+        posts, window = self.corpus.posts, self.post_range(start, end)
+        wanted = self.on_topic[window] & ~posts.is_repost[window] & ~posts.embedded[window]
+        rows: Ints = np.flatnonzero(wanted) + window.start
+        return rows[self.was_observed(posts.author[rows], posts.time[rows])]
+
+    def diffusions(self, start: int | None = None, end: int | None = None) -> Ints:
+        """The reactions that pass on an on-topic post of a known author, along an edge or not."""
+        reactions, window = self.corpus.reactions, self.reaction_range(start, end)
+        counted = np.isin(np.arange(len(REACTIONS)), self.kinds)
+        story = reactions.story[window]
+        wanted = counted[reactions.kind[window]] & (reactions.author[window] >= 0) & (story >= 0)
+        if self.subject.topics:
+            wanted &= self.on_topic[story]
+        return np.flatnonzero(wanted) + int(window.start)
+
+    def was_observed(self, accounts: Ints, times: Ints) -> Bools:
+        spans = self.corpus.accounts
+        return (spans.observed_from[accounts] <= times) & (times < spans.observed_to[accounts])
+
+    @cached_property
+    def observed(self) -> Bools:
+        """For each account, whether its timeline was being observed at the cutoff."""
+        spans = self.corpus.accounts
+        return (spans.observed_from < self.cutoff) & (self.cutoff <= spans.observed_to)
+
+    @cached_property
+    def follows(self) -> Edges:
+        """Every follow that is not known to have begun after the cutoff."""
+        follows = self.corpus.follows
+        return Edges(follows.followee, follows.follower)[follows.time < self.cutoff]
+
+    @cached_property
+    def _observed_follows(self) -> Edges:
+        follows = self.follows
+        return follows[self.observed[follows.followee] & self.observed[follows.follower]]
+
+    @property
+    def has_graph(self) -> bool:
+        return len(self._observed_follows) > 0
+
+    @cached_property
+    def edges(self) -> Edges:
+        """The edges to model: follows with both ends observed at the cutoff.
+
+        Without any, they are the pairs in which the follower has reacted to or mentioned the
+        followee.
+        """
+        if self.has_graph:
+            return self._observed_follows
+        posts, reactions = self.corpus.posts, self.corpus.reactions
+        window, reacted = self.post_range(), self.reaction_range()
+        starts = posts.address_start[window.start : window.stop + 1]
+        post = np.repeat(np.arange(window.start, window.stop), np.diff(starts))
+        own = ~posts.is_repost[post] & ~posts.embedded[post]
+        addressed = posts.addressed[starts[0] : starts[-1]]
+        followee = np.concatenate([reactions.author[reacted], addressed[own]])
+        follower = np.concatenate([reactions.actor[reacted], posts.author[post[own]]])
+        wanted = (followee >= 0) & self.observed[followee] & self.observed[follower]
+        return Edges.distinct(followee[wanted], follower[wanted])
+
+    def require_posts(self) -> None:
+        """Stop with the reason if there is nothing on the subject to learn from."""
+        if self.on_topic[self.post_range()].any():
+            return
+        if not len(self.corpus.posts.time):
+            raise TooLittleData("the study has no posts. Import a table of posts.")
+        if not self.on_topic.any():
+            raise TooLittleData(
+                f"the topic {self.subject.name!r} matches no post. "
+                "Check its keywords with `midmod topic STUDY`."
+            )
+        first, last = self.corpus.posts.time[self.on_topic][[0, -1]]
+        raise TooLittleData(
+            f"{self.subject.name} has no posts in the chosen time; they run from "
+            f"{show(first, self.timezone)} to {show(last, self.timezone)}. "
+            "Change --since or --as-of."
+        )

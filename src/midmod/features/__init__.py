@@ -1,0 +1,1 @@
+"""Account, pair and post features as of a moment."""

@@ -1,0 +1,7 @@
+"""Getting data in and out."""
+
+from midmod.study.base import StudyBase
+
+
+class Importing(StudyBase):
+    pass

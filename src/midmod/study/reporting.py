@@ -1,0 +1,7 @@
+"""The report."""
+
+from midmod.study.base import StudyBase
+
+
+class Reporting(StudyBase):
+    pass

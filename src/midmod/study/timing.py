@@ -1,0 +1,7 @@
+"""When to post."""
+
+from midmod.study.base import StudyBase
+
+
+class Timing(StudyBase):
+    pass

@@ -1,0 +1,7 @@
+"""Topics and their event types."""
+
+from midmod.study.base import StudyBase
+
+
+class Topics(StudyBase):
+    pass
