@@ -110,6 +110,8 @@ def _folded(character: str) -> str:
 def _describe(character: str) -> list[int]:
     flags = _DESCRIBED | case_and_space(character) | (JOINER if character in _JOINERS else 0)
     cells = [flags | _word_flags(part) | ord(part) for part in _folded(character)]
+    # No word starts or ends between the two letters that "æ" becomes.
+    cells[1:] = [cell | MARK if cell & LETTER else cell for cell in cells[1:]]
     filler = cells[-1] & ~CODE if cells else flags | _word_flags(character)
     return [*cells, filler, filler, filler, filler][:4]
 

@@ -9,13 +9,14 @@ from midmod.runtime.arrays import Array
 from midmod.runtime.kernels import inline, kernel
 
 EMPTY_HASH = 0x2545F4914F6CDD1D
-_MULTIPLIER = 0x5851F42D4C957F2D
+_MULTIPLIER = np.uint64(0x5851F42D4C957F2D)
 
 
 @inline
 def extend_hash(key: int, code: int) -> int:
     """The hash of a sequence with one more item. The high bits are the well-mixed ones."""
-    return (key ^ code) * _MULTIPLIER
+    # Only unsigned products may overflow: the compiler assumes that signed ones never do.
+    return np.int64(np.uint64(key ^ code) * _MULTIPLIER)  # type: ignore[return-value]
 
 
 @kernel

@@ -23,6 +23,7 @@ NO, OR, NOR, KIND, OF, BUT, LEAST, AT, VERY, NEVER, SO, THIS, WITHOUT, DOUBT = r
 
 CASELESS_STAND_IN, UPPER_STAND_IN, LOWER_STAND_IN = 128, 129, 130
 _STAND_INS = {0: CASELESS_STAND_IN, UPPER: UPPER_STAND_IN, LOWER: LOWER_STAND_IN, SPACE: ord(" ")}
+APOSTROPHE = 1
 _KELVIN_SIGN = "\u212a"  # The one character outside ASCII whose lower case is inside it.
 
 
@@ -34,8 +35,9 @@ class Alphabet(NamedTuple):
     spellings: Array
     spelling_offsets: Ints
     lowered: Array
-    """By byte, as is ``flags``."""
+    """By byte: its lower case."""
     flags: Array
+    """By byte: UPPER, LOWER, SPACE or APOSTROPHE."""
 
 
 class Lexicon(NamedTuple):
@@ -88,6 +90,7 @@ def _alphabet(emojis: dict[str, str], own_bytes: dict[str, int]) -> Alphabet:
     for letter, byte in ({chr(byte): byte for byte in range(128)} | own_bytes).items():
         lowered[byte] = _transcribe(letter.lower(), own_bytes)[0]
         flags[byte] = case_and_space(letter)
+    flags[ord("'")] = APOSTROPHE
     return Alphabet(spelling_of, *spellings, lowered, flags)
 
 

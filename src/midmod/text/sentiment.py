@@ -83,11 +83,10 @@ def _score(
     scores = np.zeros(len(bounds) - 1, np.float32)
     room = longest // 2 + 2 * _MARGIN + 1
     words, slots, values = np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room)
-    lowered, flags = alphabet.lowered, alphabet.flags
-    keys, traits = lexicon.keys, lexicon.traits
+    pieces = np.empty((longest, 3), np.int64)
     for row in range(len(scores)):
         text = letters[bounds[row] : bounds[row + 1]]
-        end = _read_words(text, lowered, flags, keys, traits, words, slots)
+        end = _read_words(text, alphabet, lexicon, pieces, words, slots)
         count, before_but = 0, -1
         for at in range(_MARGIN, end):
             name = words[at] & NAME
@@ -104,39 +103,61 @@ def _score(
     return scores
 
 
+@inline
+def _split(text: Array, lowered: Array, flags: Array, pieces: Ints) -> int:
+    """Write the end, hash and flags of each piece between blanks, and return how many there are.
+
+    Every byte overwrites its piece's row, because a branch at each word's end costs more.
+    """
+    count, key, seen = 0, EMPTY_HASH, 0
+    for at in range(len(text)):
+        byte, row = text[at], np.uint64(count)
+        pieces[row, 0], pieces[row, 1], pieces[row, 2] = at, key, seen
+        blank = flags[byte] & SPACE != 0
+        key = EMPTY_HASH if blank else extend_hash(key, lowered[byte])
+        seen = 0 if blank else seen | flags[byte]
+        count += blank
+    return count
+
+
+@inline
+def _reread(word: Array, lowered: Array, key: int) -> tuple[int, bool]:
+    """The hash of a word without the punctuation around it, and whether it has "n't"."""
+    start, stop = 0, len(word)
+    while start < stop and _PUNCTUATION[word[start]]:
+        start += 1
+    while start < stop and _PUNCTUATION[word[stop - 1]]:
+        stop -= 1
+    # Anything shorter may be an emoticon, and keeps its punctuation.
+    if stop - start <= 2:
+        return key, False
+    key, recent, contracted = EMPTY_HASH, 0, False
+    for at in range(start, stop):
+        letter = lowered[word[np.uint64(at)]]
+        key = extend_hash(key, letter)
+        recent = (recent << 8 | letter) & 0xFFFFFF
+        contracted |= recent == _CONTRACTION
+    return key, contracted
+
+
 @kernel
 def _read_words(
-    text: Array, lowered: Array, flags: Array, keys: Array, traits: Array, words: Ints, slots: Ints
+    text: Array, alphabet: Alphabet, lexicon: Lexicon, pieces: Ints, words: Ints, slots: Ints
 ) -> int:
     """Write each word's traits and slot in the lexicon, from _MARGIN on. Return where they end."""
-    end, shouted, at = _MARGIN, 0, 0
-    while at < len(text):
-        start = at
-        key, cases, recent, contracted = EMPTY_HASH, 0, 0, False
-        while not flags[text[np.uint64(at)]] & SPACE:
-            byte = text[np.uint64(at)]
-            key = extend_hash(key, lowered[byte])
-            cases |= flags[byte]
-            recent = (recent << 8 | lowered[byte]) & 0xFFFFFF
-            contracted |= recent == _CONTRACTION
-            at += 1
-        stop = at
-        at += 1
+    lowered, keys, traits = alphabet.lowered, lexicon.keys, lexicon.traits
+    end, shouted, stop = _MARGIN, 0, -1
+    for piece in range(_split(text, lowered, alphabet.flags, pieces)):
+        start, stop, key, seen = stop + 1, pieces[piece, 0], pieces[piece, 1], pieces[piece, 2]
         if start == stop:
             continue
-        if _PUNCTUATION[text[start]] or _PUNCTUATION[text[stop - 1]]:
-            while start < stop and _PUNCTUATION[text[start]]:
-                start += 1
-            while start < stop and _PUNCTUATION[text[stop - 1]]:
-                stop -= 1
-            # Anything shorter may be an emoticon, and keeps its punctuation.
-            if stop - start > 2:
-                key = EMPTY_HASH
-                for inner in range(start, stop):
-                    key = extend_hash(key, lowered[text[np.uint64(inner)]])
+        contracted = False
+        if _PUNCTUATION[text[start]] | _PUNCTUATION[text[stop - 1]] | (seen & lx.APOSTROPHE != 0):
+            key, contracted = _reread(text[start:stop], lowered, key)
+        shouts = seen & (UPPER | LOWER) == UPPER
         slots[end] = slot_of(keys, key)
-        words[end] = traits[slots[end]] | NEGATES * contracted | SHOUTED * (cases == UPPER)
-        shouted += cases == UPPER
+        words[end] = traits[slots[end]] | NEGATES * contracted | SHOUTED * shouts
+        shouted += shouts
         end += 1
     if shouted == end - _MARGIN:
         for word in range(_MARGIN, end):

@@ -30,7 +30,8 @@ _IN_NAME = _byte_set(_ALPHANUMERIC + "_")
 _IN_LABEL = _byte_set(_ALPHANUMERIC + "-")
 _IN_LONG_NAME = _byte_set(_ALPHANUMERIC + "_-.")
 _IN_LINK = _byte_set(_ALPHANUMERIC + "!#$%&'()*+,-./:;=?@[]_|~")
-_MAY_SIGNAL_SPAN = _byte_set("#@:./")
+# The last is the first byte of the full-width "＃" and "＠".
+_MAY_SIGNAL_SPAN = _byte_set("#@:./\xef")
 
 # Only its ending tells the Bluesky handle "@name.dev" from "@name.thanks", where a space is
 # missing. These are the ones in common use.
@@ -60,10 +61,11 @@ def find_spans(data: Array, cells: Array, offsets: Ints) -> Ints:
         at, end = offsets[row], offsets[row + 1]
         free = at
         while at < end:
-            code = cells[np.uint64(at)] & CODE
-            if not _MAY_SIGNAL_SPAN[min(code, 255)]:
+            while at < end and not _MAY_SIGNAL_SPAN[data[np.uint64(at)]]:
                 at += 1
-                continue
+            if at == end:
+                break
+            code = cells[at] & CODE
             kind, start, stop = LINK, at, 0
             if code not in (_HASH, _AT):
                 start = _link_start(data, cells, at, free, end)

@@ -12,7 +12,18 @@ import numpy as np
 from midmod.runtime.arrays import Array, Ints
 from midmod.runtime.kernels import inline, kernel
 from midmod.text.batches import Batch
-from midmod.text.characters import CODE, DIGIT, LETTER, LOWER, MARK, UNSPACED, UPPER, WORD, cells_of
+from midmod.text.characters import (
+    CODE,
+    DIGIT,
+    LETTER,
+    LOWER,
+    MARK,
+    SPACE,
+    UNSPACED,
+    UPPER,
+    WORD,
+    cells_of,
+)
 from midmod.text.spans import HASHTAG, KIND, LINK, START, STOP, find_spans
 
 # A unit keeps the cell's LETTER, DIGIT, MARK and UNSPACED, and has these besides.
@@ -79,25 +90,33 @@ def _fold(
     before = 0
     for at in range(start, stop):
         cell = int(cells[np.uint64(at)])
-        code = cell & CODE
-        if not code:
-            continue
-        if not cell & WORD and code != BLANK:
-            after = cells[at + 1] if at + 1 < stop else 0
-            cell = _read_sign(before, cell, after, zone)
-            code = cell & CODE
-        if code == BLANK and before & CODE == BLANK:
-            continue
-        continues = (
-            (cell & WORD != 0) & (before & WORD != 0) & ((cell | before) & UNSPACED == 0)
-        ) | (cell & MARK != 0) & (before != 0)
+        # One test for all the rare cases, so that plain words run without a branch.
+        if (
+            (cell & CODE == 0)
+            | (cell & (LETTER | DIGIT | SPACE) == 0)
+            | (cell & before & SPACE != 0)
+        ):
+            if cell & CODE == 0 or cell & CODE == before & CODE == BLANK:
+                continue
+            cell = _read_sign(before, cell, _following(cells, at, stop), zone)
+        in_word = (cell & WORD != 0) & (before & WORD != 0) & ((cell | before) & UNSPACED == 0)
+        continues = in_word | (cell & MARK != 0) & (before != 0)
         unit = cell & _KEPT | zone | BREAK * (not continues)
-        if zone == IN_HASHTAG and _starts_part(before, cell, cells[min(at + 1, stop - 1)]):
+        if zone == IN_HASHTAG and _starts_part(before, cell, _following(cells, at, stop)):
             unit |= PART
         units[np.uint64(used)], origins[np.uint64(used)] = unit, at
         used += 1
         before = cell
     return used
+
+
+@inline
+def _following(cells: Array, at: int, stop: int) -> int:
+    """The next cell that has a code point, or zero."""
+    at += 1
+    while at < stop and not cells[at] & CODE:
+        at += 1
+    return int(cells[at]) if at < stop else 0
 
 
 @inline
@@ -107,7 +126,7 @@ def _read_sign(before: int, cell: int, after: int, zone: int) -> int:
     if code == _UNDERSCORE and zone == IN_HANDLE:
         return cell | LETTER
     if code in (_HYPHEN, _UNDERSCORE) and zone != IN_HANDLE and before & WORD and after & WORD:
-        return BLANK
+        return BLANK | SPACE
     # "women's" has the word "women", but "won't" does not have "won".
     if code == _APOSTROPHE and before & CODE == _N and after & CODE == _T:
         return cell | LETTER
