@@ -1,0 +1,227 @@
+"""CSV, TSV and other delimited text, plain or compressed."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from midmod.errors import InputError
+from midmod.readers.compression import open_decompressed
+from midmod.readers.tables.grid import (
+    BATCH_ROWS,
+    HEADER_SEARCH_ROWS,
+    BadRow,
+    Grid,
+    Piece,
+    Rows,
+    find_header,
+    header_of,
+)
+from midmod.readers.tables.records import FILLED, LINE, UNCLOSED, WIDTH, Records, split_records
+from midmod.runtime.arrays import Bools, Ints
+
+MAX_RECORD_BYTES = 16 << 20
+MAX_COLUMNS = 16_384
+BLOCK_BYTES = 8 << 20
+PIECE_BYTES = 32 << 20
+HEAD_BYTES = 1 << 20
+SEPARATORS = ",\t;| "
+
+
+@dataclass(frozen=True)
+class _Text:
+    """A run of whole records in a file."""
+
+    name: str
+    path: Path
+    encoding: str
+    separator: str
+    width: int
+    """Cells in the header, without the empty ones at its end."""
+    first_row_line: int
+    start: int = 0
+    end: int | None = None
+    start_line: int = 1
+
+    def rows(self, columns: Sequence[int]) -> Iterator[Rows]:
+        slots = np.full(max(columns) + 1, -1, np.int64)
+        slots[list(columns)] = range(len(columns))
+        for records, _, line in self._records(slots):
+            lines = records.facts[:, LINE].astype(np.int64) + line
+            below_header = lines >= self.first_row_line
+            faults = self._faults(records, below_header)
+            sound = below_header
+            sound[list(faults)] = False
+            try:
+                cells = _cells(records, np.flatnonzero(sound), len(columns))
+            except pa.ArrowInvalid:
+                faults |= _undecodable(records, np.flatnonzero(sound), len(columns))
+                sound[list(faults)] = False
+                cells = _cells(records, np.flatnonzero(sound), len(columns))
+            bad = [
+                BadRow(int(lines[record]), reason, records.text(record))
+                for record, reason in faults.items()
+                if reason
+            ]
+            yield Rows(cells, lines[sound], bad)
+
+    def split(self) -> list[Piece]:
+        """Pieces that start at records. Finding those takes one quick pass."""
+        pieces = [self]
+        for _, offset, line in self._records(np.empty(0, np.int64)):
+            if offset - pieces[-1].start >= PIECE_BYTES:
+                pieces[-1] = replace(pieces[-1], end=offset)
+                pieces.append(replace(self, start=offset, start_line=line))
+        return list(pieces)
+
+    def _faults(self, records: Records, among: Bools) -> dict[int, str]:
+        """Why each misshapen record is bad. Comments have no reason."""
+        facts = records.facts
+        misshapen = (facts[:, FILLED] > self.width) | (facts[:, WIDTH] < self.width)
+        # In tab-separated text, a post may simply start with a quotation mark.
+        unclosed = (facts[:, UNCLOSED] == 1) & (self.separator != "\t")
+        faults = {}
+        for record in np.flatnonzero(among & (misshapen | unclosed)).tolist():
+            cells = facts[record, WIDTH]
+            if unclosed[record]:
+                faults[record] = "a quotation mark is never closed, so the row may be cut off"
+            elif records.text(record).startswith("#") and cells < self.width:
+                faults[record] = ""
+            else:
+                hint = "is cut off" if cells < self.width else "has a separator in an unquoted cell"
+                faults[record] = f"{cells} cells under {self.width} column names: the row {hint}"
+        return faults
+
+    def _records(self, slots: Ints) -> Iterator[tuple[Records, int, int]]:
+        """Batches of records, each with the offset and the line at which it starts."""
+        pending, offset, line = b"", self.start, self.start_line
+        for block in self._blocks():
+            pending += block
+            while pending:
+                # No cell is that long, so its quotation mark is a stray one.
+                overlong = len(pending) > MAX_RECORD_BYTES + BLOCK_BYTES
+                most = 1 if overlong else min(BATCH_ROWS, len(pending))
+                records = split_records(
+                    pending,
+                    self.separator,
+                    slots,
+                    self.width,
+                    final=overlong or not block,
+                    most=most,
+                )
+                if overlong and records.used > MAX_RECORD_BYTES:
+                    raise InputError(
+                        f"{self.name}, line {line}: the row is longer than the limit of "
+                        f"{MAX_RECORD_BYTES >> 20} MiB. Check that the file is a table."
+                    )
+                if records.used:
+                    yield records, offset, line
+                pending = pending[records.used :]
+                offset, line = offset + records.used, line + records.lines
+                if block and len(records.facts) < most:
+                    break
+
+    def _blocks(self) -> Iterator[bytes]:
+        """The text as UTF-8, and then an empty block."""
+        if self.start or self.end:
+            with self.path.open("rb") as file:
+                end = self.end or self.path.stat().st_size
+                file.seek(self.start)
+                while block := file.read(min(BLOCK_BYTES, end - file.tell())):
+                    yield block
+        else:
+            decoder = codecs.getincrementaldecoder(self.encoding)("replace")
+            with open_decompressed(self.path) as file:
+                while block := file.read(BLOCK_BYTES):
+                    yield block if self.encoding == "utf-8" else decoder.decode(block).encode()
+        yield b""
+
+
+def open_delimited(name: str, path: Path, known: Collection[str], encoding: str | None) -> Grid:
+    with open_decompressed(path) as file:
+        head = file.read(HEAD_BYTES)
+    encoding = codecs.lookup(encoding or _encoding_of(name, head)).name
+    text = head.decode(encoding, errors="replace").lstrip("\ufeff")
+    if "\0" in text[:1000]:
+        raise InputError(_UNKNOWN_FORMAT.format(name))
+    stated = re.match(r'"?sep=([,;|\t])', text)
+    tried = {mark: _first_rows(text, mark) for mark in (stated[1] if stated else SEPARATORS)}
+    guesses = {mark: find_header(rows, known) for mark, (rows, _) in tried.items()}
+    # Spaces separate the words of titles and names too, so they are the last resort.
+    marks = [mark for mark in guesses if mark != " " and any(guesses[mark][:2])] or list(guesses)
+    if guesses.get(" ", (0,))[0] > 1 and not any(guesses[mark][0] for mark in marks):
+        marks = [" "] if not any(guesses[mark].regular_rows > 1 for mark in marks) else marks
+    separator = max(marks, key=lambda mark: guesses[mark][:2])
+    guess, (rows, starts) = guesses[separator], tried[separator]
+    header = header_of(guess, rows)
+    while header and not header[-1]:
+        header.pop()
+    if len(header) > MAX_COLUMNS:
+        raise InputError(f"{name} has more columns than the limit of {MAX_COLUMNS:,}.")
+    first_row_line = starts[guess.row + (guess.names is not None)] if header else 1
+    whole = _Text(name, path, encoding, separator, len(header), first_row_line)
+    pieces: list[Piece] = [whole]
+    if encoding == "utf-8" and path.stat().st_size > PIECE_BYTES:
+        with path.open("rb") as file:
+            pieces = whole.split() if file.read(HEAD_BYTES) == head else pieces
+    notes = () if encoding.startswith("utf") else (_ENCODING_NOTE.format(encoding),)
+    return Grid("TSV" if separator == "\t" else "CSV", header, pieces, notes)
+
+
+_UNKNOWN_FORMAT = (
+    "{} is not in a format that midmod reads: JSON, CSV, TSV, Parquet or xlsx, plain or as gz, "
+    "bz2, xz or zstd. If it is text, name its encoding with --encoding."
+)
+_ENCODING_NOTE = "Read as {} text. If letters look wrong, import it again with --encoding."
+
+
+def _encoding_of(name: str, head: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # The head may stop in the middle of a character.
+    end = len(head) - len(head) % 4
+    while end > 4 and not head[end - 4 : end].isascii():
+        end -= 4
+    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
+    match = from_bytes(head[:end], cp_isolation=encodings, threshold=1.0).best()
+    if match is None:
+        raise InputError(_UNKNOWN_FORMAT.format(name))
+    return match.encoding
+
+
+def _first_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:
+    """The first rows that are not blank, and the lines on which they and the next one start."""
+    lines = io.StringIO(text[: csv.field_size_limit()], newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, starts = [], [1]
+    for row in islice(reader, 20 * HEADER_SEARCH_ROWS):
+        if any(cell.strip() for cell in row):
+            rows.append(row)
+            starts.append(0)
+        starts[-1] = reader.line_num + 1
+        if len(rows) == HEADER_SEARCH_ROWS:
+            break
+    return rows, starts
+
+
+def _cells(records: Records, chosen: Ints, count: int) -> list[pa.Array]:
+    return [records.column(slot, chosen).cast(pa.string()) for slot in range(count)]
+
+
+def _undecodable(records: Records, chosen: Ints, count: int) -> dict[int, str]:
+    reason = "the text is not UTF-8, unlike the start of the file; --encoding names another"
+    return {
+        record: reason
+        for slot in range(count)
+        for record, cell in zip(
+            chosen.tolist(), records.column(slot, chosen).to_pylist(), strict=True
+        )
+        if cell.decode(errors="ignore").encode() != cell
+    }
