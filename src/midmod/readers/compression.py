@@ -5,10 +5,11 @@ import io
 import lzma
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from isal import igzip, isal_zlib
+from isal import igzip_lib
 
 from midmod.errors import InputError
 
@@ -26,8 +27,15 @@ _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
-# Archives of posts are often made with zstd --long=31.
-_ZSTD_OPTIONS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}
+_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    "gzip": lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP),
+    "bzip2": bz2.BZ2Decompressor,
+    "xz": lzma.LZMADecompressor,
+    # Archives of posts are often made with zstd --long=31.
+    "zstd": lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
+}
+_DAMAGE: tuple[Any, ...] = (OSError, lzma.LZMAError, igzip_lib.IsalError, zstd.ZstdError)
+_READ_BYTES = 2**16
 
 
 class CutOff(InputError):
@@ -53,44 +61,55 @@ def open_decompressed(path: Path) -> BinaryIO:
 
 
 class _Expanding(io.RawIOBase):
+    """Drives the decompressors directly: isal's file object drops the data just before a cut."""
+
     def __init__(self, path: Path, codec: str) -> None:
         self._path, self._codec, self._given = path, codec, 0
         self._file = path.open("rb")
-        self._stream = _decompressor(self._file, codec)
+        self._member = _DECOMPRESSORS[codec]()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            size = self._stream.readinto1(buffer)
-        except EOFError:
-            raise CutOff(
-                f"{self._path} is cut off: its {self._codec} data end early. "
-                "Copy or download it again."
-            ) from None
-        except (OSError, lzma.LZMAError, isal_zlib.error, zstd.ZstdError) as error:
+            data = self._next(len(buffer))
+        except _DAMAGE as error:
             raise InputError(
                 f"{self._path} is damaged ({self._codec}: {error}). Copy or download it again, "
                 f"or import what `{self._codec} -dc` can recover."
             ) from None
-        self._given += size
+        self._given += len(data)
         if self._given > max(FREE_BYTES, MAX_RATIO * self._file.tell()):
             raise InputError(
                 f"{self._path} expands to more than {MAX_RATIO} times its size, which is the "
                 "limit. If you trust it, decompress it and import the result."
             )
-        return size
+        buffer[: len(data)] = data
+        return len(data)
+
+    def _next(self, most: int) -> bytes:
+        while True:
+            packed, exhausted = b"", False
+            if self._member.eof:
+                packed = self._member.unused_data.lstrip(b"\0")  # Members may be padded.
+                while not packed and (more := self._file.read(_READ_BYTES)):
+                    packed = more.lstrip(b"\0")
+                if not packed:
+                    return b""
+                self._member = _DECOMPRESSORS[self._codec]()
+            elif self._member.needs_input:
+                packed = self._file.read(_READ_BYTES)
+                exhausted = not packed
+            data: bytes = self._member.decompress(packed, most)
+            if data:
+                return data
+            if exhausted and not self._member.eof:
+                raise CutOff(
+                    f"{self._path} is cut off: its {self._codec} data end early. "
+                    "Copy or download it again."
+                )
 
     def close(self) -> None:
-        self._stream.close()
         self._file.close()
         super().close()
-
-
-def _decompressor(file: BinaryIO, codec: str) -> io.BufferedIOBase:
-    if codec == "gzip":
-        return igzip.IGzipFile(fileobj=file, mode="rb")
-    if codec == "zstd":
-        return zstd.ZstdFile(file, options=_ZSTD_OPTIONS)
-    return bz2.BZ2File(file) if codec == "bzip2" else lzma.LZMAFile(file)
