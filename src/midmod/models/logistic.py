@@ -100,7 +100,8 @@ class Posterior:
                 block = x[rows].astype(np.float64, copy=False)
                 mixed = block @ self.covariance[1:, 1:] + 2 * self.covariance[0, 1:]
                 variance[rows] = np.vecdot(mixed, block)
-        return np.sqrt(np.maximum(variance + self.covariance[0, 0], 0), out=variance)
+        np.maximum(variance + self.covariance[0, 0], 0, out=variance)
+        return np.sqrt(variance)
 
     def probability(self, x: Array, offset: Array | float = 0.0) -> Floats:
         """The posterior predictive probability: the mean over all plausible coefficients."""
