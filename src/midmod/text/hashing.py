@@ -32,7 +32,7 @@ def new_set(capacity: int) -> Array:
 def slot_of(table: Array, key: int) -> int:
     """The slot that holds the key, or else the free slot where it belongs."""
     slot = (key >> 32) & (len(table) - 1)
-    while table[slot] != 0 and table[slot] != key:
+    while (table[slot] != 0) & (table[slot] != key):
         slot = (slot + 1) & (len(table) - 1)
     return slot
 

@@ -48,8 +48,7 @@ class Lexicon(NamedTuple):
     ratings: Array
     boosts: Array
     phrases: Array
-    """The numbers of a phrase's words, a byte each. Boosting phrases are negated."""
-    phrase_values: Array
+    """Rows of key and value. A key is the words' numbers, a byte each, and negative if it boosts."""
 
 
 @cache
@@ -119,8 +118,10 @@ def _lexicon(ratings: dict[str, float], own_bytes: dict[str, int]) -> Lexicon:
         by_slot(traits, np.int16),
         by_slot(ratings, np.float64),
         by_slot(vader.BOOSTER_DICT, np.float64),
-        np.array([*map(number, idioms), *(-number(phrase) for phrase in boosting)]),
-        np.array([*idioms.values(), *boosting.values()], np.float64),
+        np.array(
+            [(number(phrase), value) for phrase, value in idioms.items()]
+            + [(-number(phrase), value) for phrase, value in boosting.items()]
+        ),
     )
 
 

@@ -84,20 +84,22 @@ def _score(
     room = longest // 2 + 2 * _MARGIN + 1
     words, slots, values = np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room)
     pieces = np.empty((longest, 3), np.int64)
+    lowered, flags = alphabet.lowered, alphabet.flags
+    keys, traits, ratings, boosts, phrases = lexicon
     for row in range(len(scores)):
         text = letters[bounds[row] : bounds[row + 1]]
-        end = _read_words(text, alphabet, lexicon, pieces, words, slots)
-        count, before_but = 0, -1
+        end = _read_words(text, lowered, flags, keys, traits, pieces, words, slots)
+        count, before_but = 0, end
         for at in range(_MARGIN, end):
             name = words[at] & NAME
-            if name == lx.BUT and before_but < 0:
-                before_but = count
+            if name == lx.BUT:
+                before_but = min(before_but, count)
             kind_of = name == lx.KIND and words[at + 1] & NAME == lx.OF
             if words[at] & (RATED | BOOSTS) == RATED and not kind_of:
-                values[count] = _valence(words, slots, at, lexicon)
+                values[count] = _valence(words, slots, at, ratings, boosts, phrases)
                 count += 1
         if count:
-            if before_but >= 0:
+            if before_but < end:
                 _weigh_contrast(values[:count], before_but)
             scores[row] = _compound(values[:count], text)
     return scores
@@ -114,8 +116,9 @@ def _split(text: Array, lowered: Array, flags: Array, pieces: Ints) -> int:
         byte, row = text[at], np.uint64(count)
         pieces[row, 0], pieces[row, 1], pieces[row, 2] = at, key, seen
         blank = flags[byte] & SPACE != 0
-        key = EMPTY_HASH if blank else extend_hash(key, lowered[byte])
-        seen = 0 if blank else seen | flags[byte]
+        kept = blank - 1  # All ones inside a piece, and zero after it.
+        key = extend_hash(key, lowered[byte]) & kept | EMPTY_HASH & ~kept
+        seen = (seen | flags[byte]) & kept
         count += blank
     return count
 
@@ -142,12 +145,18 @@ def _reread(word: Array, lowered: Array, key: int) -> tuple[int, bool]:
 
 @kernel
 def _read_words(
-    text: Array, alphabet: Alphabet, lexicon: Lexicon, pieces: Ints, words: Ints, slots: Ints
+    text: Array,
+    lowered: Array,
+    flags: Array,
+    keys: Array,
+    traits: Array,
+    pieces: Ints,
+    words: Ints,
+    slots: Ints,
 ) -> int:
     """Write each word's traits and slot in the lexicon, from _MARGIN on. Return where they end."""
-    lowered, keys, traits = alphabet.lowered, lexicon.keys, lexicon.traits
     end, shouted, stop = _MARGIN, 0, -1
-    for piece in range(_split(text, lowered, alphabet.flags, pieces)):
+    for piece in range(_split(text, lowered, flags, pieces)):
         start, stop, key, seen = stop + 1, pieces[piece, 0], pieces[piece, 1], pieces[piece, 2]
         if start == stop:
             continue
@@ -167,10 +176,12 @@ def _read_words(
 
 
 @kernel
-def _valence(words: Ints, slots: Ints, at: int, lexicon: Lexicon) -> float:
+def _valence(
+    words: Ints, slots: Ints, at: int, ratings: Array, boosts: Array, phrases: Array
+) -> float:
     """The rating of a word, changed by the words around it."""
     one, two, three = words[at - 1] & NAME, words[at - 2] & NAME, words[at - 3] & NAME
-    value: float = lexicon.ratings[slots[at]]
+    value: float = ratings[slots[at]]
     if one == lx.NO or two == lx.NO or (three == lx.NO and one in (lx.OR, lx.NOR)):
         value *= NEGATION
     elif words[at] & NAME == lx.NO and words[at + 1] & RATED:
@@ -182,13 +193,13 @@ def _valence(words: Ints, slots: Ints, at: int, lexicon: Lexicon) -> float:
         if earlier & RATED:
             continue
         if earlier & BOOSTS:
-            boost = lexicon.boosts[slots[at - distance]] * (-1 if value < 0 else 1)
+            boost = boosts[slots[at - distance]] * (-1 if value < 0 else 1)
             if earlier & SHOUTED:
                 boost += SHOUT_GAIN if value > 0 else -SHOUT_GAIN
             value += boost * (1.0, 0.95, 0.9)[distance - 1]
         value *= _negation(earlier, distance, one, two)
         if distance == 3 and (two or words[at] & NAME):
-            value = _apply_phrases(value, words, at, lexicon.phrases, lexicon.phrase_values)
+            value = _apply_phrases(value, words, at, phrases)
     if words[at - 1] & (NAME | RATED) == lx.LEAST and two not in (lx.AT, lx.VERY):
         value *= NEGATION
     return value
@@ -209,7 +220,7 @@ def _negation(earlier: int, distance: int, one: int, two: int) -> float:
 
 
 @kernel
-def _apply_phrases(value: float, words: Ints, at: int, phrases: Ints, worths: Array) -> float:
+def _apply_phrases(value: float, words: Ints, at: int, phrases: Array) -> float:
     """An idiom near the word replaces its value, and then a phrase like "sort of" adds to it."""
     # First and last word, and -1 for a boosting phrase. A later idiom overrides an earlier one.
     for first, last, sign in (
@@ -222,8 +233,8 @@ def _apply_phrases(value: float, words: Ints, at: int, phrases: Ints, worths: Ar
         for word in range(at + first, at + last + 1):
             phrase = phrase << 8 | words[word] & NAME
         for known in range(len(phrases)):
-            if phrases[known] == sign * phrase:
-                value = worths[known] if sign > 0 else value + worths[known]
+            if phrases[known, 0] == sign * phrase:
+                value = phrases[known, 1] if sign > 0 else value + phrases[known, 1]
     return value
 
 

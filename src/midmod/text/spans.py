@@ -127,7 +127,7 @@ def _link_start(data: Array, cells: Array, at: int, free: int, end: int) -> int:
         ):
             start -= 1
         start += data[start] == _DOT
-        if start < at and _domain_end(data, cells, start, at, False) == at:
+        if start < at and _domain_end(data, cells, start, at, np.False_) == at:
             return start
     return -1
 
@@ -171,14 +171,14 @@ def _handle_end(data: Array, cells: Array, start: int, end: int) -> int:
     while at < end and _IN_LONG_NAME[data[at]]:
         at += 1
     if at < end and data[at] == _AT and _IN_NAME[data[at - 1]]:
-        name_end = max(name_end, _domain_end(data, cells, at + 1, end, True))
+        name_end = max(name_end, _domain_end(data, cells, at + 1, end, np.True_))
     if at > name_end:
-        name_end = max(name_end, _domain_end(data, cells, start, end, False))
+        name_end = max(name_end, _domain_end(data, cells, start, end, np.False_))
     return name_end
 
 
 @kernel
-def _domain_end(data: Array, cells: Array, start: int, end: int, any_ending: bool) -> int:
+def _domain_end(data: Array, cells: Array, start: int, end: int, any_ending: np.bool_) -> int:
     """The end of the longest domain name that begins at ``start``.
 
     A capital after a dot may open a sentence, so such an ending must be a known one, and unless

@@ -38,7 +38,7 @@ def hash_batch(batch: Batch) -> tuple[Ints, Array]:
 def _hash_tokens(units: Array, offsets: Ints, seen: Ints) -> tuple[Ints, Array]:
     counts = np.zeros(len(offsets) - 1, np.int64)
     hashes = np.empty(2 * len(units), np.uint32)
-    used = 0
+    used = offsets[0]
     for row in range(len(counts)):
         first = used
         end = _append_tokens(units, offsets[row], offsets[row + 1] - 1, hashes, used)
