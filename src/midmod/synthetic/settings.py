@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from functools import cached_property
-from math import isfinite
+from math import isfinite, log
+from numbers import Integral
 
 import numpy as np
 
@@ -87,7 +88,7 @@ class Settings:
     responsiveness_sd: float = 0.7
     affinity_sd: float = 1.0
     interest_sd: float = 0.6
-    appeal_sd: float = 1.2
+    appeal_sd: float = 1.0
     """Of the part of a post's appeal that nothing in the data shows."""
     community_effect: float = 0.8
     trend_seeker_effect: float = 1.5
@@ -95,7 +96,8 @@ class Settings:
     media_effect: float = 0.4
     reply_effect: float = -1.5
     mention_effect: float = 3.0
-    later_hop_effect: float = -1.0
+    later_hop_effect: float | None = None
+    """By default -1.5, and lower where more reposts would make whole-network cascades common."""
     delay_median_minutes: float = 20.0
     delay_sigma: float = 1.4
     """The standard deviation of the logarithm of the delay from exposure to repost."""
@@ -107,12 +109,15 @@ class Settings:
     """Local hours in which the most followed tenth of accounts mostly post: a confounder."""
 
     def __post_init__(self) -> None:
+        for name in ("accounts", "posts", "follows", "random_state", "communities"):
+            if not isinstance(value := getattr(self, name), Integral | None):
+                raise InputError(f"{name} must be a whole number, not {value!r}.")
         for name, (least, most) in _RANGES.items():
             _check_range(name, getattr(self, name), least, most)
         for name, value in vars(self).items():
             if name.endswith("_sd"):
                 _check_range(name, value, 0, 5)
-            elif name.endswith("_effect"):
+            elif name.endswith("_effect") and value is not None:
                 _check_range(name, value, -50, 10)
         _check_range("follows", self.follow_count, 1, self.accounts * (self.accounts - 1) // 2)
         for hour in (*self.best_hours, *self.popular_hours):
@@ -170,6 +175,12 @@ class Settings:
     def diffusions_per_post(self) -> float:
         """The mean size of a cascade that gives ``repost_share``."""
         return self.repost_share / (1 - self.repost_share) / (1 - self.quote_share)
+
+    @property
+    def later_hop(self) -> float:
+        if self.later_hop_effect is not None:
+            return self.later_hop_effect
+        return -1.5 - log(max(1, self.diffusions_per_post / 0.4))
 
     @property
     def scheduled_posts(self) -> int:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from midmod.errors import InputError
 from midmod.runtime import clock
 from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.kernels import kernel
@@ -44,7 +43,7 @@ class Spread:
     def __init__(self, settings: Settings, people: People, graph: Graph) -> None:
         self._settings, self._people, self._graph = settings, people, graph
         keenest_first = np.lexsort((-graph.log_odds, graph.followee))
-        self._follower = graph.follower[keenest_first]
+        self._follower = graph.follower[keenest_first].astype(np.int64)
         self._odds = np.exp(graph.log_odds[keenest_first])
         self._interest = np.exp(people.interest)
 
@@ -61,30 +60,6 @@ class Spread:
         )
         return np.where(self._people.joined[follower] <= posts.time[rows], logistic(log_odds), 0)
 
-    def solve_intercept(self, posts: Originals, seed: int) -> float:
-        """The intercept at which these posts' cascades have the mean size that was asked for."""
-        wanted = self._settings.diffusions_per_post * len(posts)
-
-        def excess(intercept: float) -> float:
-            times = self.run(posts, intercept, np.random.default_rng(seed)).time
-            return math.log((np.count_nonzero(times < self._settings.end) + 0.5) / (wanted + 0.5))
-
-        # Climb from below in short steps: one long step could set off cascades without end.
-        exposures = self._graph.follower_counts[posts.author].sum() + 1
-        intercept = math.log(wanted / exposures / self._odds.mean()) - 3
-        low, high = -math.inf, math.inf
-        for _ in range(40):
-            error = excess(intercept)
-            low, high = (intercept, high) if error < 0 else (low, intercept)
-            if abs(error) < 0.01 or high - low < 0.01:
-                return intercept
-            step = intercept - min(max(error, -0.7), 0.7)
-            intercept = step if math.isinf(high - low) else (low + high) / 2
-        raise InputError(
-            f"These follows and effects cannot give a repost_share of "
-            f"{self._settings.repost_share}. Change it, or ask for more follows."
-        )
-
     def run(self, posts: Originals, intercept: float, rng: np.random.Generator) -> Diffusions:
         settings = self._settings
         seed = int(rng.integers(2**32))
@@ -95,7 +70,7 @@ class Spread:
             (posts.time, posts.author, posts.topic, posts.mentioned),
             np.exp(intercept + posts.appeal + posts.timing),
             arrivals,
-            math.exp(settings.later_hop_effect),
+            math.exp(settings.later_hop),
             (math.log(settings.delay_median_minutes * 60), float(settings.delay_sigma)),
             seed,
         )
@@ -171,8 +146,9 @@ def _cascades(
                 follower = followers[edge]
                 exact = odds * edge_odds[edge] * interest[topic, follower]
                 keen = _uniform() * bound * (1 + exact) < exact * (1 + bound)
-                if keen and follower != named and joined[follower] <= now:
-                    heapq.heappush(due, (now + _delay(delay), np.int64(follower), row))
+                able = last_shared[follower] != post and joined[follower] <= now
+                if keen and able and follower != named:
+                    heapq.heappush(due, (now + _delay(delay), follower, row))
                 edge += 1
     return np.array(rows)
 

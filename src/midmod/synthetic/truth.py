@@ -20,6 +20,7 @@ class Truth:
         self._world = world
         self.settings = world.settings
         self.intercept = world.intercept
+        self.later_hop_effect = world.settings.later_hop
         self.start, self.end = world.settings.start, world.settings.end
         self.topics = {topic.name: topic for topic in world.settings.planted_topics}
 
@@ -54,7 +55,7 @@ class Truth:
                 "follower_id": world.account_ids.take(graph.follower),
                 "log_odds": log_odds,
                 "probability": self._over_appeal(log_odds),
-                "later_probability": self._over_appeal(log_odds + self.settings.later_hop_effect),
+                "later_probability": self._over_appeal(log_odds + self.later_hop_effect),
             }
         )
 

@@ -1,11 +1,13 @@
 """Everything that is fixed before the first post, and the cascades that follow from it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from midmod.errors import InputError
 from midmod.runtime import clock
 from midmod.runtime.arrays import Bools, Ints
 from midmod.synthetic.population import draw_graph, draw_people
@@ -56,10 +58,7 @@ class World:
         )
         self.spread = Spread(settings, self.people, self.graph)
         self._schedule = Schedule(settings, self.people, self.graph)
-
-        # A small network's pilot is its own posts, which keeps it closest to what was asked.
-        pilot = self._originals(self._counts(min(settings.scheduled_posts, _PILOT_POSTS)), 0)
-        self.intercept = self.spread.solve_intercept(pilot, self._cascade_seed(0))
+        self.intercept = self._solve_intercept()
 
     def chunks(self) -> Iterator[tuple[int, list[Wave]]]:
         """For consecutive spans of time, the span's end and what its posts set off."""
@@ -74,10 +73,37 @@ class World:
             if not by_hour[first:stop].any():
                 continue
             posts = self._originals(counts[first:stop], first)
-            rng = np.random.default_rng(self._cascade_seed(first))
-            waves = list(self._waves(posts, next_id, rng))
+            waves = list(self._waves(posts, first, self.intercept, next_id))
             next_id += len(posts) + sum(len(wave.diffusions) for wave in waves)
             yield settings.start + stop * clock.HOUR, waves
+
+    def _solve_intercept(self) -> float:
+        """The intercept at which a pilot run has the share of reposts that was asked for."""
+        settings = self.settings
+        # A small network's pilot is its own posts, which keeps it closest to what was asked.
+        pilot = self._originals(self._counts(min(settings.scheduled_posts, _PILOT_POSTS)), 0)
+        wanted = settings.posts * settings.repost_share * len(pilot) / settings.scheduled_posts
+        exposures = self.graph.follower_counts[pilot.author].sum() + 1
+        # Climb from below in short steps: one long step could set off cascades without end.
+        intercept = math.log(wanted / exposures / np.exp(self.graph.log_odds).mean()) - 2
+        low, high = -math.inf, math.inf
+        for _ in range(40):
+            reposts = 0
+            for wave in self._waves(pilot, 0, intercept):
+                reposts += np.count_nonzero(wave.collected & ~wave.is_quote)
+                if reposts > 2 * wanted:
+                    break
+            excess = math.log((reposts + 0.5) / (wanted + 0.5))
+            low, high = (intercept, high) if excess < 0 else (low, intercept)
+            if abs(excess) < 0.01 or high - low < 0.01:
+                return intercept
+            intercept -= min(max(0.8 * excess, -0.7), 0.7)
+            if not low < intercept < high:
+                intercept = (low + high) / 2
+        raise InputError(
+            f"These follows and effects cannot give a repost_share of {settings.repost_share}. "
+            "Change it, or ask for more follows."
+        )
 
     def _counts(self, posts: int) -> Ints:
         return self._schedule.counts(posts, self.settings.stream(_COUNTS))
@@ -86,15 +112,15 @@ class World:
         rng = self.settings.stream(_POSTS, first_hour)
         return self._schedule.originals(counts, first_hour, rng)
 
-    def _cascade_seed(self, first_hour: int) -> int:
-        return int(self.settings.stream(_CASCADES, first_hour).integers(2**63))
-
-    def _waves(self, posts: Originals, next_id: int, rng: np.random.Generator) -> Iterator[Wave]:
+    def _waves(
+        self, posts: Originals, first_hour: int, intercept: float, next_id: int = 0
+    ) -> Iterator[Wave]:
+        rng = self.settings.stream(_CASCADES, first_hour)
         post_ids: Ints = next_id + np.arange(len(posts))
         next_id += len(posts)
         quoted_ids = quoted_authors = np.full(len(posts), -1)
         while len(posts):
-            spread = self.spread.run(posts, self.intercept, rng)
+            spread = self.spread.run(posts, intercept, rng)
             ids = next_id + np.arange(len(spread))
             next_id += len(spread)
             is_quote = rng.random(len(spread)) < self.settings.quote_share
