@@ -118,7 +118,8 @@ class _Rows:
         self.y = {"y": category("row", len(names), "labels", {"labelLimit": _LABEL_WIDTH + 20})}
         if self.dodged:
             self.y["y"]["scale"] |= {"paddingInner": 0.3, "paddingOuter": 0.12}
-            self.y["yOffset"] = {"field": "group", "type": "nominal"}
+            order = {"domain": list(range(len(self.groups)))}
+            self.y["yOffset"] = {"field": "group", "type": "nominal", "scale": order}
 
     def whiskers(self, fill: Spec, thickness: float) -> Spec:
         span = {"x": quantity("low"), "x2": {"field": "high"}, "color": fill}
@@ -143,7 +144,7 @@ class _Rows:
             note = f"Dashed line: {shown}" if name else ""
         step = max(24, 6 + 12 * max(map(len, self.labels), default=0))
         height = len(self.labels) * max(step, 12 + 13 * len(self.groups) if self.dodged else 0)
-        lookups = {"labels": self.labels, "groups": self.groups}
+        lookups: Spec = {"labels": self.labels, "groups": self.groups}
         return assemble(self.columns, drawn, layers, height, self.description, note, **lookups)
 
 

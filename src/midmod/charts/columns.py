@@ -8,7 +8,7 @@ import re
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Any, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,7 @@ from midmod.errors import InputError
 from midmod.runtime import clock
 from midmod.runtime.arrays import Ints
 
-Table = pa.Table | Mapping[str, Any]
+Table: TypeAlias = pa.Table | Mapping[str, Any]
 Numbers = list[float | None]
 
 # Control characters are not valid in SVG, and direction overrides reorder the text around them.
@@ -145,8 +145,8 @@ class Columns:
             if (low is None) != (high is None):
                 raise InputError("An interval needs both a low and a high column.")
             shown[value] = [
-                _show_interval(*row, percent=self.is_percent(value))
-                for row in zip(*map(self.numbers, interval), strict=True)
+                _show_interval(middle, start, end, self.is_percent(value))
+                for middle, start, end in zip(*map(self.numbers, interval), strict=True)
             ]
         shown |= {name: self.names(name) for name in self.options.get("details", ())}
         titles = [self.title(name) for name in shown]

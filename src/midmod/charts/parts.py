@@ -108,11 +108,16 @@ def assemble(
         "layer": layers,
         "config": copy.deepcopy(theme.CONFIG),
     }
-    if title or note:
-        # Under fit-x a title wider than the chart would squeeze the plot.
-        spec["title"] = {"text": wrap(title, 42, 3) if title else "", "frame": "bounds"} | (
-            {"subtitle": wrap(note, 52, 2)} if note else {}
-        )
+    # Titles wrap, because one that is wider than the chart would squeeze the plot.
+    if title:
+        spec["title"] = {"text": wrap(title, 42, 3), "subtitle": wrap(note, 52, 2) if note else ""}
+    elif note:
+        spec["title"] = {
+            "text": wrap(note, 52, 2),
+            "fontSize": 12,
+            "fontWeight": "normal",
+            "color": theme.MUTED,
+        }
     return Chart(spec)
 
 

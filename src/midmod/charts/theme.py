@@ -27,6 +27,7 @@ CONFIG = {
     "text": {"fontSize": 11, "color": INK},
     "title": {
         "anchor": "start",
+        "frame": "bounds",
         "fontSize": 14,
         "color": INK,
         "subtitleColor": MUTED,
