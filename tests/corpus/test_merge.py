@@ -14,7 +14,9 @@ def ids(corpus, accounts):
 
 
 def post_ids(corpus, posts=None):
-    return corpus.post_ids(np.arange(len(corpus.posts.time)) if posts is None else posts).to_pylist()
+    return corpus.post_ids(
+        np.arange(len(corpus.posts.time)) if posts is None else posts
+    ).to_pylist()
 
 
 def pairs(corpus, edges):

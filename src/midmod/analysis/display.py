@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from midmod.runtime.clock import time_zone
 
-SHOWN_ROWS = 25
+SHOWN_ROWS = 30
 _WIDTH = 100
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 

@@ -21,6 +21,9 @@ class Estimate:
     low: Floats
     high: Floats
 
+    def __getitem__(self, rows: Ints) -> "Estimate":
+        return Estimate(self.probability[rows], self.low[rows], self.high[rows])
+
 
 @dataclass(frozen=True)
 class Reason:
@@ -53,6 +56,9 @@ class Exposures:
 
     post: Ints
     follower: Ints
+
+    def __getitem__(self, rows: slice) -> "Exposures":
+        return Exposures(self.post[rows], self.follower[rows])
 
 
 @dataclass(frozen=True)

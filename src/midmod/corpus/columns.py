@@ -66,6 +66,11 @@ class Posts(_Columns):
     author, that post p's own text mentions or replies to. Empty for a repost with an original."""
     addressed: Ints
 
+    def addresses(self, posts: slice) -> tuple[Ints, Ints]:
+        """For a run of posts, each pair of a post and an account that it addresses."""
+        starts = self.address_start[posts.start : posts.stop + 1]
+        return np.repeat(np.r_[posts], np.diff(starts)), self.addressed[starts[0] : starts[-1]]
+
 
 class Reactions(_Columns):
     """Reposts, quotes, replies and dated likes of other accounts' posts, in time order."""

@@ -74,6 +74,13 @@ class Corpus:
             names = take_rows(self.folder / "accounts.parquet", ["account_id", "handle"], accounts)
         return {f"{role}_id": names["account_id"], f"{role}_handle": names["handle"]}
 
+    def pair_columns(self, followee: Ints, follower: Ints) -> dict[str, pa.Array]:
+        """Both ids, and then both handles."""
+        columns = self.account_columns(followee, "followee") | self.account_columns(
+            follower, "follower"
+        )
+        return dict(sorted(columns.items(), key=lambda item: item[0].endswith("_handle")))
+
     @cached_property
     def _studied_names(self) -> pa.Table:
         studied = np.arange(self.facts.studied)

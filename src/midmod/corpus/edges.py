@@ -24,7 +24,13 @@ class Edges:
 
     @classmethod
     def distinct(cls, followee: Ints, follower: Ints) -> Self:
-        keys = np.sort(pair_keys(followee, follower))
+        return cls._of_sorted(np.sort(pair_keys(followee, follower)))
+
+    def union(self, other: "Edges") -> Self:
+        return self._of_sorted(np.sort(np.concatenate([self._keys[:-1], other._keys[:-1]])))
+
+    @classmethod
+    def _of_sorted(cls, keys: Ints) -> Self:
         keys = keys[np.diff(keys, prepend=-1) != 0]
         return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
 

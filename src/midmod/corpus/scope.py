@@ -116,13 +116,17 @@ class Scope:
 
     def diffusions(self, start: int | None = None, end: int | None = None) -> Ints:
         """The reactions that pass on an on-topic post of a known author, along an edge or not."""
-        reactions, window = self.corpus.reactions, self.reaction_range(start, end)
-        counted = np.isin(np.arange(len(REACTIONS)), self.kinds)
-        story = reactions.story[window]
-        wanted = counted[reactions.kind[window]] & (reactions.author[window] >= 0) & (story >= 0)
+        window = self.reaction_range(start, end)
+        wanted = self.counts_as_diffusion(window)
         if self.subject.topics:
-            wanted &= self.on_topic[story]
+            wanted &= self.on_topic[self.corpus.reactions.story[window]]
         return np.flatnonzero(wanted) + int(window.start)
+
+    def counts_as_diffusion(self, window: slice) -> Bools:
+        """For a run of reactions, whether each is a diffusion on any topic."""
+        reactions = self.corpus.reactions
+        counted = np.isin(np.arange(len(REACTIONS)), self.kinds)[reactions.kind[window]]
+        return counted & (reactions.author[window] >= 0) & (reactions.story[window] >= 0)
 
     def was_observed(self, accounts: Ints, times: Ints) -> Bools:
         spans = self.corpus.accounts
@@ -160,10 +164,8 @@ class Scope:
             return self._observed_follows
         posts, reactions = self.corpus.posts, self.corpus.reactions
         window, reacted = self.post_range(), self.reaction_range()
-        starts = posts.address_start[window.start : window.stop + 1]
-        post = np.repeat(np.arange(window.start, window.stop), np.diff(starts))
+        post, addressed = posts.addresses(window)
         own = ~posts.is_repost[post] & ~posts.embedded[post]
-        addressed = posts.addressed[starts[0] : starts[-1]]
         followee = np.concatenate([reactions.author[reacted], addressed[own]])
         follower = np.concatenate([reactions.actor[reacted], posts.author[post[own]]])
         wanted = (followee >= 0) & self.observed[followee] & self.observed[follower]

@@ -1,0 +1,88 @@
+"""What a reader must be told about the data behind a result. Each gives a sentence or none."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from midmod.corpus.scope import Scope
+from midmod.features.catalogue import PAPER
+from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.clock import DAY, NEVER, show
+
+_FEW_POSTS = 10
+_SAMPLED_TEXTS = 2_000
+
+
+def about_the_cutoff(scope: Scope) -> list[str]:
+    """Snapshots that postdate the cutoff, a cutoff past the data, and a missing graph."""
+    corpus, notes = scope.corpus, []
+
+    def is_later(fetched: float) -> bool:
+        # An undated snapshot was probably read when the collection ended, or after.
+        return bool(np.nan_to_num(fetched, nan=corpus.facts.end) > scope.cutoff + DAY)
+
+    studied = slice(corpus.facts.studied)
+    profiled = ~np.isnan(corpus.accounts.follower_count[studied])
+    later = []
+    if (corpus.follows.time == -NEVER).any() and is_later(corpus.facts.follows_fetched or np.nan):
+        later.append("follows")
+    if profiled.any() and is_later(corpus.accounts.fetched[studied][profiled].max()):
+        later.append("profiles")
+    if later:
+        notes.append(
+            f"The {' and '.join(later)} are snapshots, which may postdate the cutoff and so know "
+            "a little of the future."
+        )
+    if scope.cutoff > corpus.facts.end + DAY:
+        notes.append(
+            f"The data ends on {show(corpus.facts.end, scope.timezone)}, before the cutoff. The "
+            "time between is read as silence."
+        )
+    if not scope.has_graph:
+        notes.append(
+            "No follows join the studied accounts, so the edges are the pairs that had "
+            "interacted before the cutoff."
+        )
+    return notes
+
+
+def dominant_posts(scope: Scope, diffusions: Ints) -> list[str]:
+    _, counts = np.unique(scope.corpus.reactions.story[diffusions], return_counts=True)
+    needed = int(np.searchsorted(np.cumsum(np.sort(counts)[::-1]), len(diffusions) / 2)) + 1
+    if not len(diffusions) or needed > _FEW_POSTS:
+        return []
+    return [
+        f"Just {needed} of {len(counts):,} posts drew half of the {len(diffusions):,} diffusions "
+        "that were scored, so the scores say much about those posts."
+    ]
+
+
+def unknown_features(rows: Floats) -> list[str]:
+    """From some rows of the paper's features, those that the input cannot supply."""
+    absent = np.isnan(rows.reshape(-1, rows.shape[-1])[:, : len(PAPER)]).all(axis=0)
+    names = _without_sides(name for name, gone in zip(PAPER, absent, strict=True) if gone)
+    if not names:
+        return []
+    return [f"The data cannot supply these features, so they are missing: {', '.join(names)}."]
+
+
+def _without_sides(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name.partition("_")[2] or name for name in names))
+
+
+def not_english(scope: Scope) -> list[str]:
+    from midmod.text.language import english_share
+
+    def measure() -> float:
+        posts = scope.post_range()
+        sample = np.unique(np.linspace(posts.start, posts.stop - 1, _SAMPLED_TEXTS).astype(int))
+        texts = scope.corpus.texts(sample).drop_null()
+        return english_share(texts) if len(texts) else 1.0
+
+    share = scope.about(None).cached("english", None, float, measure)
+    if share >= 0.8:
+        return []
+    return [
+        f"Only about {share:.0%} of the posts are in English. VADER knows no other language, so "
+        "positive_share and negative_share say little here."
+    ]

@@ -1,0 +1,157 @@
+"""What happened in a window: which edges and which exposures diffused, and samples of them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from midmod.analysis.predictors import Exposures
+from midmod.corpus.edges import Edges, pair_keys
+from midmod.corpus.scope import LEAST_POSITIVES, Scope
+from midmod.errors import TooLittleData
+from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.clock import PERIODS, period_of
+
+
+@dataclass(frozen=True)
+class EdgeLabels:
+    edges: Edges
+    by_period: Bools
+    """Periods x edges: whether a post made in that period diffused."""
+    diffusions: Ints
+    """The reactions along these edges."""
+
+    @cached_property
+    def diffused(self) -> Bools:
+        return np.asarray(self.by_period.any(axis=0))
+
+
+def label_edges(scope: Scope, start: int | None = None, end: int | None = None) -> EdgeLabels:
+    """The scope's edges, labelled by the diffusions of ``[start, end)``."""
+    corpus, edges = scope.corpus, _still_observed(scope, end)
+    diffusions = scope.diffusions(start, end)
+    edge = edges.find(corpus.reactions.author[diffusions], corpus.reactions.actor[diffusions])
+    diffusions, edge = diffusions[edge >= 0], edge[edge >= 0]
+    posted = corpus.posts.time[corpus.reactions.story[diffusions]]
+    by_period = np.zeros((len(PERIODS), len(edges)), bool)
+    by_period[period_of(posted, scope.timezone), edge] = True
+    return EdgeLabels(edges, by_period, diffusions)
+
+
+def _still_observed(scope: Scope, end: int | None) -> Edges:
+    """The scope's edges without those that leave the data before ``end``: unobserved is not no."""
+    edges = scope.edges
+    stays = scope.corpus.accounts.observed_to >= (scope.cutoff if end is None else end)
+    return edges if stays.all() else edges[stays[edges.followee] & stays[edges.follower]]
+
+
+def sample_classes(
+    labels: Bools, most_positives: int, most_negatives: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """Rows in order, and for each the number of rows that it stands for."""
+    weights = np.zeros(len(labels))
+    for members, most in ((labels, most_positives), (~labels, most_negatives)):
+        rows = np.flatnonzero(members)
+        chosen = rng.choice(rows, most, replace=False) if len(rows) > most else rows
+        weights[chosen] = len(rows) / max(len(chosen), 1)
+    rows = np.flatnonzero(weights)
+    return rows, weights[rows]
+
+
+def require_cases(positives: int, negatives: int, what: str, advice: str) -> None:
+    """``what`` completes "12 ...", such as "edges passed on jobs before 2015-03-01"."""
+    if positives < LEAST_POSITIVES:
+        raise TooLittleData(
+            f"only {positives:,} {what}, and at least {LEAST_POSITIVES} are needed. {advice}"
+        )
+    if negatives < LEAST_POSITIVES:
+        raise TooLittleData(
+            f"{positives:,} {what} and only {negatives:,} did not, so there is nothing to tell "
+            "apart. Import more follows, or choose a narrower topic."
+        )
+
+
+@dataclass(frozen=True)
+class Audience:
+    """Every exposure of some posts to their authors' followers, numbered but never listed."""
+
+    scope: Scope
+    edges: Edges
+    posts: Ints
+
+    @classmethod
+    def of(cls, scope: Scope, start: int, end: int) -> "Audience":
+        return cls(scope, _still_observed(scope, end), scope.originals(start, end))
+
+    @cached_property
+    def _edge_starts(self) -> Ints:
+        return self.edges.starts(self.scope.corpus.facts.studied)
+
+    @cached_property
+    def _offsets(self) -> Ints:
+        sizes = np.diff(self._edge_starts)[self.scope.corpus.posts.author[self.posts]]
+        return np.concatenate([[0], np.cumsum(sizes)])
+
+    def __len__(self) -> int:
+        return int(self._offsets[-1])
+
+    def take(self, numbers: Ints) -> Exposures:
+        at = np.searchsorted(self._offsets, numbers, side="right") - 1
+        post = self.posts[at]
+        first_edge = self._edge_starts[self.scope.corpus.posts.author[post]]
+        return Exposures(post, self.edges.follower[first_edge + numbers - self._offsets[at]])
+
+    def pieces(self, size: int) -> Iterator[slice]:
+        return (slice(at, min(at + size, len(self))) for at in range(0, len(self), size))
+
+    def positives(self, start: int, end: int) -> Ints:
+        """The numbers of the exposures that diffused in ``[start, end)``, in order."""
+        reactions = self.scope.corpus.reactions
+        rows = self.scope.diffusions(start, end)
+        at = np.searchsorted(self.posts, reactions.post[rows])
+        ours = np.append(self.posts, -2)[at] == reactions.post[rows]
+        rows, at = rows[ours], at[ours]
+        author = reactions.author[rows]
+        edge = self.edges.find(author, reactions.actor[rows])
+        return np.unique((self._offsets[at] + edge - self._edge_starts[author])[edge >= 0])
+
+    def sample(
+        self,
+        start: int,
+        end: int,
+        most_positives: int,
+        most_negatives: int,
+        rng: np.random.Generator,
+    ) -> tuple[Exposures, Bools, Floats]:
+        """Exposures, whether each diffused, and how many exposures each stands for."""
+        positives = self.positives(start, end)
+        negatives = len(self) - len(positives)
+        drawn = _distinct_draws(negatives, most_negatives, rng)
+        # The n-th negative comes after every positive that has at most n negatives before it.
+        drawn += np.searchsorted(positives - np.arange(len(positives)), drawn, side="right")
+        kept = positives[_distinct_draws(len(positives), most_positives, rng)]
+        numbers = np.sort(np.concatenate([kept, drawn]))
+        diffused = np.zeros(len(numbers), bool)
+        diffused[np.searchsorted(numbers, kept)] = True
+        shares = (len(positives) / max(len(kept), 1), negatives / max(len(drawn), 1))
+        return self.take(numbers), diffused, np.where(diffused, *shares)
+
+
+def _distinct_draws(count: int, most: int, rng: np.random.Generator) -> Ints:
+    """Up to ``most`` numbers below ``count``, in order: one from each of equal strata."""
+    if count <= most:
+        return np.arange(count)
+    bounds = np.linspace(0, count, most + 1).astype(np.int64)
+    return rng.integers(bounds[:-1], bounds[1:])
+
+
+def mentions_follower(scope: Scope, exposures: Exposures) -> Bools:
+    """Whether each post mentions or answers its follower."""
+    if not len(exposures.post):
+        return np.zeros(0, bool)
+    posts = slice(int(exposures.post[0]), int(exposures.post[-1]) + 1)
+    addressed = pair_keys(*scope.corpus.posts.addresses(posts))
+    keys = pair_keys(exposures.post, exposures.follower)
+    found: Bools = np.append(addressed, -1)[np.searchsorted(addressed, keys)] == keys
+    return found

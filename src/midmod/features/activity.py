@@ -1,0 +1,256 @@
+"""What each studied account did and received before a cutoff: one pass over the posts.
+
+Each partition is a run of posts. Its totals add up, and its sets of pairs unite.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from midmod.corpus.columns import LIKE, QUOTE, REACTIONS, Posts, Reactions
+from midmod.corpus.edges import Edges
+from midmod.corpus.scope import Scope
+from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.clock import HOUR, NEVER, PERIODS, period_of
+from midmod.runtime.kernels import inline, kernel
+
+PART_POSTS = 1_000_000
+POLAR = np.float32(0.05)
+"""VADER's threshold for calling a text positive or negative."""
+
+# Columns of Activity.by_period.
+ITEMS, REPOSTS, REPOSTED, TIMED, DELAY_HOURS = range(5)
+# Rows of Activity.shares. Each holds the posts for which it is true, and those for which it is known.
+DIRECTED, NAMING, LIKED, POSITIVE, NEGATIVE, HASHTAG, URL, MEDIA = range(8)
+OF_REPOSTS = 3
+"""Added to HASHTAG, URL or MEDIA, for the same share among reposts."""
+# Columns of Activity.received.
+NAMED, MENTIONED = range(2)
+
+
+@dataclass(frozen=True)
+class Activity:
+    by_period: Floats
+    shares: Floats
+    received: Floats
+    contacts: Edges
+    """Pairs whose follower has mentioned, answered, quoted or reposted the followee."""
+    mentions: Edges
+    """Those in which it has mentioned or answered."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What, beside the dated events in scope, the features may or may not use."""
+
+    counts: bool = False
+    """Use like and repost counts, which were read after the events."""
+    withheld: Ints | None = None
+    """Reactions to treat as if they had not happened, in order."""
+
+    def keeps(self, reactions: slice) -> Bools:
+        kept = np.ones(reactions.stop - reactions.start, bool)
+        if self.withheld is not None:
+            first, last = np.searchsorted(self.withheld, [reactions.start, reactions.stop])
+            kept[self.withheld[first:last] - reactions.start] = False
+        return kept
+
+    def kept_items(self, scope: Scope, posts: slice) -> Bools:
+        """For a run of posts, whether each is from an observed timeline and not withheld."""
+        columns = Posts(scope.corpus.folder)
+        kept = scope.was_observed(columns.author[posts], columns.time[posts])
+        kept &= ~columns.embedded[posts]
+        if self.withheld is not None:
+            items = scope.corpus.reactions.item[self.withheld]
+            kept[items[(items >= posts.start) & (items < posts.stop)] - posts.start] = False
+        return kept
+
+
+def partitions(rows: slice) -> list[slice]:
+    starts = range(rows.start, max(rows.stop, rows.start + 1), PART_POSTS)
+    return [slice(start, min(start + PART_POSTS, rows.stop)) for start in starts]
+
+
+def measure_activity(scope: Scope, evidence: Evidence) -> Activity:
+    scope = scope.about(None)
+
+    def measure() -> Activity:
+        has_likes = bool((scope.corpus.reactions.kind[scope.reaction_range()] == LIKE).any())
+        shared = (scope, evidence, has_likes)
+        parts = scope.corpus.workers.map(_measure_part, shared, partitions(scope.post_range()))
+        total = next(parts)
+        for part in parts:
+            total = Activity(
+                total.by_period + part.by_period,
+                total.shares + part.shares,
+                total.received + part.received,
+                total.contacts.union(part.contacts),
+                total.mentions.union(part.mentions),
+            )
+        return total
+
+    return scope.cached("activity", evidence, Activity, measure)
+
+
+class _Reception(NamedTuple):
+    """How each post of a partition was received."""
+
+    first_repost: Ints
+    reposted: Bools
+    liked: Ints
+
+
+def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity:
+    scope, evidence, has_likes = shared
+    # Mapped anew, so that this partition's pages are released when it is done.
+    posts, studied = Posts(scope.corpus.folder), scope.corpus.facts.studied
+    by_period = np.zeros((studied, len(PERIODS), DELAY_HOURS + 1))
+    shares = np.zeros((studied, MEDIA + OF_REPOSTS + 1, 2))
+    received = np.zeros((studied, 2))
+    kept = evidence.kept_items(scope, part)
+    author, time, is_repost = posts.author[part], posts.time[part], posts.is_repost[part]
+    _add_habits(
+        by_period,
+        shares,
+        kept,
+        author,
+        time,
+        period_of(time, scope.timezone),
+        is_repost,
+        (posts.has_hashtag[part], posts.has_url[part], posts.has_media[part]),
+        posts.sentiment[part],
+        *_reception(scope, evidence, has_likes, part),
+    )
+    shown = np.where(posts.original[part] >= 0, posts.original[part], np.r_[part])
+    spans = scope.corpus.accounts
+    _add_naming(
+        shares,
+        received,
+        kept,
+        author,
+        time,
+        is_repost,
+        shown,
+        posts.shared_author[part],
+        posts.directed,
+        posts.address_start,
+        posts.addressed,
+        spans.observed_from,
+    )
+    return Activity(by_period, shares, received, *_pairs(scope, posts, part, kept))
+
+
+def _reception(scope: Scope, evidence: Evidence, has_likes: bool, part: slice) -> _Reception:
+    posts, reactions = Posts(scope.corpus.folder), Reactions(scope.corpus.folder)
+    window = scope.reaction_range()
+    first_repost = np.full(part.stop - part.start, NEVER)
+    # For each post and kind of reaction: how many were kept, and how many withheld.
+    seen = np.zeros((2, len(REACTIONS), len(first_repost)), np.int32)
+    columns = (reactions.post[window], reactions.kind[window], reactions.time[window])
+    _count_reactions(first_repost, seen, part.start, evidence.keeps(window), *columns)
+    reposted = first_repost < NEVER
+    liked = np.where(seen[0, LIKE] > 0, 1, 0 if has_likes else -1).astype(np.int8)
+    if evidence.counts:
+        reposted |= posts.repost_count[part] > seen[1, 0]
+        likes = posts.like_count[part]
+        liked = np.maximum(liked, np.where(likes < 0, -1, likes > seen[1, LIKE]).astype(np.int8))
+    return _Reception(first_repost, reposted, liked)
+
+
+def _pairs(scope: Scope, posts: Posts, part: slice, kept: Bools) -> tuple[Edges, Edges]:
+    def among_observed(named: Ints, author: Ints, counted: Bools) -> Edges:
+        counted = counted & (named >= 0) & (named != author) & scope.observed[named]
+        return Edges.distinct(named[counted], author[counted])
+
+    author = posts.author[part]
+    post, addressed = posts.addresses(part)
+    own = (kept & ~posts.is_repost[part])[post - part.start]
+    mentions = among_observed(addressed, posts.author[post], own)
+    return among_observed(posts.shared_author[part], author, kept).union(mentions), mentions
+
+
+@kernel
+def _count_reactions(
+    first_repost: Ints, seen: Ints, offset: int, kept: Bools, post: Ints, kind: Ints, time: Ints
+) -> None:
+    for reaction in range(len(post)):
+        row = post[reaction] - offset
+        if 0 <= row < len(first_repost):
+            seen[0 if kept[reaction] else 1, kind[reaction], row] += 1
+            if kept[reaction] and kind[reaction] <= QUOTE:
+                first_repost[row] = min(first_repost[row], time[reaction])
+
+
+@inline
+def _tally(shares: Floats, account: int, share: int, value: int) -> None:
+    shares[account, share, 0] += value > 0
+    shares[account, share, 1] += value >= 0
+
+
+@kernel
+def _add_habits(
+    by_period: Floats,
+    shares: Floats,
+    kept: Bools,
+    author: Ints,
+    time: Ints,
+    period: Ints,
+    is_repost: Bools,
+    entities: tuple[Ints, Ints, Ints],
+    sentiment: Floats,
+    first_repost: Ints,
+    reposted: Bools,
+    liked: Ints,
+) -> None:
+    for post in range(len(kept)):
+        if not kept[post]:
+            continue
+        account, now = author[post], period[post]
+        by_period[account, now, ITEMS] += 1
+        for entity in range(3):
+            share = HASHTAG + entity + OF_REPOSTS * is_repost[post]
+            _tally(shares, account, share, entities[entity][post])
+        if not np.isnan(sentiment[post]):
+            _tally(shares, account, POSITIVE, sentiment[post] >= POLAR)
+            _tally(shares, account, NEGATIVE, sentiment[post] <= -POLAR)
+        if is_repost[post]:
+            by_period[account, now, REPOSTS] += 1
+            continue
+        _tally(shares, account, LIKED, liked[post])
+        by_period[account, now, REPOSTED] += reposted[post]
+        if first_repost[post] < NEVER:
+            by_period[account, now, TIMED] += 1
+            by_period[account, now, DELAY_HOURS] += max(first_repost[post] - time[post], 0) / HOUR
+
+
+@kernel
+def _add_naming(
+    shares: Floats,
+    received: Floats,
+    kept: Bools,
+    author: Ints,
+    time: Ints,
+    is_repost: Bools,
+    shown: Ints,
+    shared_author: Ints,
+    directed: Ints,
+    address_start: Ints,
+    addressed: Ints,
+    observed_from: Ints,
+) -> None:
+    for post in range(len(kept)):
+        if not kept[post]:
+            continue
+        account, shared, aimed = author[post], shared_author[post], directed[shown[post]]
+        if not is_repost[post]:
+            _tally(shares, account, DIRECTED, aimed)
+        shares_other = shared != account and (is_repost[post] or shared >= 0)
+        _tally(shares, account, NAMING, 1 if shares_other else aimed)
+        if shares_other and shared >= 0 and observed_from[shared] <= time[post]:
+            received[shared, NAMED] += 1
+        for at in range(address_start[shown[post]], address_start[shown[post] + 1]):
+            named = addressed[at]
+            if named != account and observed_from[named] <= time[post]:
+                received[named, NAMED] += named != shared
+                received[named, MENTIONED] += not is_repost[post]
