@@ -98,13 +98,18 @@ def test_intercept_only():
     assert posterior.probability(np.empty((1, 0))) == pytest.approx(0.2, abs=1e-3)
 
 
-@pytest.mark.parametrize("sd", [0, 0.1, 0.99, 1.01, 3, 8, 200])
-def test_predictive_probability_is_the_integral_however_rare(sd):
-    means, z = np.array([-60, -20, -7, -1, 0, 2, 9.0]), np.linspace(-14, 14, 20_001)
-    density = np.exp(-(z**2) / 2)
-    exact = sigmoid(means[:, None] + sd * z) @ density / density.sum()
-    posterior = Posterior(np.array([0.0, 1.0]), np.diag([sd**2, 0.0]))
-    np.testing.assert_allclose(posterior.probability(means[:, None]), exact, rtol=1e-4)
+@pytest.mark.parametrize("positives", [0, 1, 5])
+def test_predictive_probability_of_a_rare_event_with_a_rare_feature(positives):
+    """The exact answer, on a grid. Averaging over the normal gives 0.2 with no positives."""
+    x, y = np.array([[-0.1], [-0.1], [10], [10]]), np.array([0, 1, 0, 1])
+    counts = np.array([9890, 10, 100 - positives, positives])
+    grid = np.stack(np.meshgrid(np.linspace(-11, -4, 300), np.linspace(-10, 1.5, 1500)), axis=-1)
+    logits = grid[..., :1] + grid[..., 1:] * x[:, 0]
+    log_density = (y * logits - np.logaddexp(0, logits)) @ counts - grid**2 @ [0.005, 0.08]
+    density = np.exp(log_density - log_density.max())
+    exact = np.tensordot(density, sigmoid(logits), 2) / density.sum()
+    found = fit_logistic(x, y, weights=counts).probability(x)
+    np.testing.assert_allclose(found, exact, rtol=0.01, atol=3e-4 * (positives == 0))
 
 
 def test_draws_follow_the_posterior():

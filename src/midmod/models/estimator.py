@@ -50,6 +50,11 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         self.intercept_, self.coef_ = mean[:1], mean[None, 1:]
         return self
 
+    def decision_function(self, X: Any) -> Floats:
+        """The log odds of ``classes_[1]``."""
+        scaled = self._scaled(X)
+        return self.posterior_.logits(scaled)
+
     def predict_proba(self, X: Any) -> Floats:
         """The posterior predictive probability of each of ``classes_``."""
         scaled = self._scaled(X)
@@ -57,8 +62,8 @@ class BayesianLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignor
         return np.column_stack((1 - probability, probability))
 
     def predict(self, X: Any) -> Array:
-        scaled = self._scaled(X)
-        predicted: Array = self.classes_[(self.posterior_.logits(scaled) > 0).astype(np.intp)]
+        is_second = self.decision_function(X) > 0
+        predicted: Array = self.classes_[is_second.astype(np.intp)]
         return predicted
 
     def predict_interval(self, X: Any, level: float = 0.9) -> Floats:

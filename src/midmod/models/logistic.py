@@ -20,7 +20,7 @@ from midmod.models.inputs import (
     standard_errors,
 )
 from midmod.runtime.arrays import Array, Bools, Floats
-from midmod.runtime.kernels import inline, kernel
+from midmod.runtime.kernels import kernel
 
 SLOPE_SD = 2.5
 INTERCEPT_SD = 10.0
@@ -28,10 +28,7 @@ INTERCEPT_SD = 10.0
 _LARGE = 50_000
 _MOST_PASSES = 300
 _NEAR = 0.01
-"""Newton's method ends with the first step shorter than this many posterior SDs."""
-
-_NODES, _NODE_WEIGHTS = np.polynomial.hermite_e.hermegauss(10)
-_NODE_WEIGHTS = _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+"""Newton's method ends within about this many posterior SDs of the mode."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +79,7 @@ class Posterior:
     covariance: Floats
 
     def logits(self, x: Array, offset: Array | float = 0.0) -> Floats:
-        """The posterior mean of each row's log odds."""
+        """Each row's most probable log odds."""
         x = as_features(x, len(self.mean) - 1)
         logits = np.empty(len(x))
         with one_blas_thread:
@@ -104,8 +101,13 @@ class Posterior:
         return np.sqrt(variance)
 
     def probability(self, x: Array, offset: Array | float = 0.0) -> Floats:
-        """The posterior predictive probability: the mean over all plausible coefficients."""
-        return _mean_sigmoids(self.logits(x, offset), self.logit_sd(x))
+        """The posterior predictive probability, by the Laplace bridge (MacKay, 1998).
+
+        This is the mean of the beta distribution that has the same mode and curvature in log
+        odds, which comes to the sigmoid of the mode. Averaging over the normal instead ignores
+        the posterior's skew, and far overstates rare events in rows with rare features.
+        """
+        return sigmoid(self.logits(x, offset))
 
     def interval(
         self, x: Array, level: float = 0.9, offset: Array | float = 0.0
@@ -205,37 +207,50 @@ class _Problem:
         gradient = self.prior_precision * (coefficients - self.prior_mean)
         loss = float(gradient @ (coefficients - self.prior_mean)) / 2
         hessian = np.diag(self.prior_precision)
-        slopes = coefficients[1:].astype(float_type)
+        slopes, width = coefficients[1:].astype(float_type), len(coefficients)
         for rows in blocks(len(self.x)):
-            x, weights = self.x[rows].astype(float_type, copy=False), self.weights[rows]
+            x, weights = np.ascontiguousarray(self.x[rows], float_type), self.weights[rows]
             logits = x @ slopes + (self.offset[rows] + coefficients[0])
             odds = np.exp(-np.abs(logits))  # Of the less likely outcome, so it cannot overflow.
-            terms = np.empty((3, len(x)), float_type)
-            loss += _row_terms(logits, odds, np.log1p(odds), self.y[rows], weights, terms)
-            gradient[0] += terms[0].sum()
-            gradient[1:] += terms[0] @ x
-            hessian[0, 0] += terms[1].sum()
-            hessian[0, 1:] += terms[1] @ x
-            rooted = np.einsum("ij,i->ij", x, terms[2])
-            hessian[1:, 1:] += rooted.T @ rooted
-        hessian[1:, 0] = hessian[0, 1:]
+            residuals, rooted = np.empty(len(x), float_type), np.empty((len(x), width), float_type)
+            loss += _row_terms(
+                x, self.y[rows], weights, logits, odds, np.log1p(odds), residuals, rooted
+            )
+            gradient[0] += residuals.sum()
+            gradient[1:] += residuals @ x
+            hessian += rooted.T @ rooted
         return loss, gradient, hessian
+
+    def is_slight(self, step: Floats) -> bool:
+        """Whether the step moves no row's log odds, and so no row's curvature, by over 2%."""
+        slopes = step[1:].astype(self.x.dtype)
+        return all(
+            abs(self.x[rows] @ slopes + step[0]).max() < 0.02 for rows in blocks(len(self.x))
+        )
 
 
 @kernel
 def _row_terms(
-    logits: Floats, odds: Floats, log1p_odds: Floats, y: Bools, weights: Floats, terms: Floats
+    x: Floats,
+    y: Bools,
+    weights: Floats,
+    logits: Floats,
+    odds: Floats,
+    log1p_odds: Floats,
+    residuals: Floats,
+    rooted: Floats,
 ) -> float:
-    """Fill in each row's residual, curvature and root of curvature, and return the total loss."""
+    """Return the loss, and fill in the residuals and each row times the root of its curvature."""
     loss = 0.0
     for row in range(len(logits)):
         sign = -1.0 if y[row] else 1.0
         surprise = sign * logits[row]
         likelier = 1 / (1 + odds[row])
-        curvature = weights[row] * odds[row] * likelier * likelier
-        terms[0, row] = sign * weights[row] * likelier * (1.0 if surprise > 0 else odds[row])
-        terms[1, row] = curvature
-        terms[2, row] = math.sqrt(curvature)
+        residuals[row] = sign * weights[row] * likelier * (1.0 if surprise > 0 else odds[row])
+        rooted[row, 0] = math.sqrt(weights[row] * odds[row]) * likelier
+        root, features, scaled = rooted[row, 0], x[row], rooted[row, 1:]
+        for column in range(len(features)):
+            scaled[column] = root * features[column]
         loss += weights[row] * (max(surprise, 0.0) + log1p_odds[row])
     return loss
 
@@ -271,7 +286,7 @@ def _newton(problem: _Problem, coefficients: Floats, near: float = _NEAR) -> Pos
     step, length = np.linalg.solve(hessian, gradient), 1.0
     for _ in range(_MOST_PASSES):
         decrement = float(gradient @ step)
-        if abs(decrement) < near**2:
+        if abs(decrement) < near**2 or (decrement < 1 and problem.is_slight(step)):
             covariance = np.linalg.inv(hessian)
             return Posterior(coefficients - step, (covariance + covariance.T) / 2)
         trial = coefficients - length * step
@@ -282,34 +297,3 @@ def _newton(problem: _Problem, coefficients: Floats, near: float = _NEAR) -> Pos
         else:
             length /= 4
     raise InputError("The regression did not converge. Scale the features, or lower prior_sd.")
-
-
-@kernel
-def _mean_sigmoids(means: Floats, sds: Floats) -> Floats:
-    """The mean of ``sigmoid(normal(mean, sd))``, with a small relative error however rare.
-
-    The usual probit shortcut is several times too high at probabilities near 0.001.
-    """
-    probabilities = np.empty(len(means))
-    for row in range(len(means)):
-        mean, sd = -abs(means[row]), sds[row]
-        rarer = 0.0
-        if sd <= 1:  # Gauss-Hermite quadrature.
-            for node in range(len(_NODES)):
-                rarer += _NODE_WEIGHTS[node] / (1 + math.exp(-mean - sd * _NODES[node]))
-        elif mean < -sd * sd / 2:
-            # sigmoid(t) = exp(t) sigmoid(-t) moves the far tail to where the sum is accurate.
-            rarer = math.exp(mean + sd * sd / 2) * _wide_mean_sigmoid(-mean - sd * sd, sd)
-        else:
-            rarer = _wide_mean_sigmoid(mean, sd)
-        probabilities[row] = 1 - rarer if means[row] > 0 else rarer
-    return probabilities
-
-
-@inline
-def _wide_mean_sigmoid(mean: float, sd: float) -> float:
-    """The chance that the normal exceeds a standard logistic variable, by the trapezoid rule."""
-    total = 0.0
-    for value in range(-28, 19):
-        total += math.erfc((value - mean) / (sd * math.sqrt(2))) / (4 + 4 * math.cosh(value))
-    return total
