@@ -90,7 +90,7 @@ class World:
         for _ in range(40):
             reposts = 0
             for wave in self._waves(pilot, 0, intercept):
-                reposts += np.count_nonzero(wave.collected & ~wave.is_quote)
+                reposts += int(np.count_nonzero(wave.collected & ~wave.is_quote))
                 if reposts > 2 * wanted:
                     break
             excess = math.log((reposts + 0.5) / (wanted + 0.5))
