@@ -31,7 +31,7 @@ CASES = [
     ("οδός", "ΟΔΟΣ", "οδό"),
     (
         "climate change",
-        "Climate \n\u00a0change|climate-change|#climate #change|#stopclimatechangenow|#climate_change",
+        "Climate \n\u00a0change|climate-change|#climate #change|#noclimatechange|#climate_change",
         "climatechange|climate. Change|climate changes|climate http://a.b change",
     ),
     ("tax cut", "#TaxCut|#taxcuts", "tax cuts"),

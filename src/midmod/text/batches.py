@@ -5,7 +5,7 @@ start-up time of a worker.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow as pa
 from midmod.errors import InputError
 from midmod.runtime.arrays import Array, Bools, Ints
 
-Texts = pa.Array | pa.ChunkedArray
+Texts: TypeAlias = pa.Array | pa.ChunkedArray
 
 # Small enough for a batch's working arrays to stay in the processor's cache.
 BATCH_BYTES = 1 << 17

@@ -10,7 +10,7 @@ import unicodedata
 
 import numpy as np
 
-from midmod.runtime.arrays import Array
+from midmod.runtime.arrays import Array, Ints
 from midmod.runtime.kernels import inline, kernel
 
 CODE_POINTS = 0x110000
@@ -54,19 +54,25 @@ _table = np.zeros((CODE_POINTS, 4), np.uint32)
 _table_lock = threading.Lock()
 
 
-def character_table(data: Array) -> Array:
+def wide_starts(data: Array) -> Ints:
+    """Where the characters outside ASCII start."""
+    return np.flatnonzero(data >= 0xC0)
+
+
+def character_table(data: Array, wide: Ints) -> Array:
     """The cells of each code point's bytes, filled in for at least the characters of ``data``."""
     with _table_lock:
         if not _table[0, 0]:
             _table[:128] = [_describe(chr(code)) for code in range(128)]
-        for code in set(_undescribed(data, _table).tolist()):
+        for code in set(_undescribed(data, wide, _table).tolist()):
             _table[code] = _describe(chr(code))
     return _table
 
 
 def cells_of(data: Array) -> Array:
     """The cell of each byte."""
-    return _look_up(data, character_table(data))
+    wide = wide_starts(data)
+    return _look_up(data, wide, character_table(data, wide))
 
 
 def case_and_space(character: str) -> int:
@@ -128,26 +134,22 @@ def decode(data: Array, at: int) -> tuple[int, int]:
 
 
 @kernel
-def _undescribed(data: Array, table: Array) -> Array:
-    codes = np.empty(len(data), np.int32)
+def _undescribed(data: Array, wide: Ints, table: Array) -> Ints:
+    codes = np.empty(len(wide), np.int64)
     count = 0
-    for at in range(len(data)):
-        if data[at] >= 0xC0:
-            code, _ = decode(data, at)
-            if not table[code, 0]:
-                codes[count] = code
-                count += 1
+    for at in wide:
+        codes[count] = decode(data, at)[0]
+        count += table[codes[count], 0] == 0
     return codes[:count]
 
 
 @kernel
-def _look_up(data: Array, table: Array) -> Array:
+def _look_up(data: Array, wide: Ints, table: Array) -> Array:
     cells = np.empty(len(data), np.uint32)
     for at in range(len(data)):
         cells[at] = table[data[at], 0]
-    for at in range(len(data)):
-        if data[at] >= 0xC0:
-            code, width = decode(data, at)
-            for byte in range(width):
-                cells[at + byte] = table[code, byte]
+    for at in wide:
+        code, width = decode(data, at)
+        for byte in range(width):
+            cells[at + byte] = table[code, byte]
     return cells

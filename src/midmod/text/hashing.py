@@ -3,6 +3,8 @@
 A table is an array whose length is a power of two, with zero in its free slots.
 """
 
+from typing import Any
+
 import numpy as np
 
 from midmod.runtime.arrays import Array
@@ -29,9 +31,9 @@ def new_set(capacity: int) -> Array:
 
 
 @inline
-def slot_of(table: Array, key: int) -> int:
+def slot_of(table: Array, key: Any) -> int:
     """The slot that holds the key, or else the free slot where it belongs."""
-    slot = (key >> 32) & (len(table) - 1)
+    slot: int = (key >> 32) & (len(table) - 1)
     while (table[slot] != 0) & (table[slot] != key):
         slot = (slot + 1) & (len(table) - 1)
     return slot

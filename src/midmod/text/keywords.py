@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -151,19 +151,13 @@ def _find(words: Words, searched: Bools, trie: _Trie) -> Ints:
     for row in range(len(searched)):
         if not searched[row]:
             continue
-        # Listing the possible starts first spares the processor a wrong guess at every word.
-        candidates = 0
-        for at in range(offsets[row], offsets[row + 1]):
-            unit = units[np.uint64(at)]
-            starts[np.uint64(candidates)] = at
-            opens = moves[1, columns[np.uint64(min(unit & CODE, len(columns) - 1))]] != 0
-            candidates += opens & (unit & (BREAK | IN_HASHTAG) != 0)
+        candidates = _list_starts(units, offsets[row], offsets[row + 1] - 1, trie, starts)
         covered = offsets[row]
         for candidate in range(candidates):
             start = int(starts[candidate])
             state, at, stop = 1, start, 0
             while state and start >= covered:
-                state = moves[state, columns[min(units[at] & CODE, len(columns) - 1)]]
+                state = moves[np.uint64(state), _column(columns, units[np.uint64(at)])]
                 at += 1
                 for rule in range(rule_offsets[state], rule_offsets[state + 1]):
                     stop = at if _fits(units, start, at, rules[rule]) else stop
@@ -174,6 +168,30 @@ def _find(words: Words, searched: Bools, trie: _Trie) -> Ints:
                 hits[count, 1] = origins[start - (units[start] & IN_SPAN != 0)]
                 count += 1
     return hits[:count]
+
+
+@kernel
+def _list_starts(units: Array, first: int, end: int, trie: _Trie, starts: Array) -> int:
+    """Write where a keyword may start, going by two letters, and return how many places there are.
+
+    Nothing here branches, so the processor does not guess wrong at every word.
+    """
+    columns, moves, rule_offsets, _ = trie
+    boundaries = count = 0
+    for at in range(first, end):
+        starts[np.uint64(boundaries)] = at
+        boundaries += units[np.uint64(at)] & (BREAK | IN_HASHTAG) != 0
+    for boundary in range(boundaries):
+        start = starts[np.uint64(count)] = starts[boundary]
+        state = moves[1, _column(columns, units[start])]
+        complete = rule_offsets[state] != rule_offsets[state + 1]
+        count += complete | (moves[state, _column(columns, units[start + 1])] != 0)
+    return count
+
+
+@inline
+def _column(columns: Array, unit: int) -> Any:
+    return columns[np.uint64(min(unit & CODE, len(columns) - 1))]
 
 
 @kernel

@@ -17,13 +17,13 @@ from midmod.runtime.arrays import Array, Ints
 from midmod.runtime.kernels import inline, kernel
 from midmod.text import lexicon as lx
 from midmod.text.batches import Texts, batches, column_like, joined
-from midmod.text.characters import LOWER, SPACE, UPPER, character_table, decode
+from midmod.text.characters import LOWER, SPACE, UPPER, character_table, decode, wide_starts
 from midmod.text.hashing import EMPTY_HASH, extend_hash, new_set, slot_of
 from midmod.text.lexicon import BOOSTS, NAME, NEGATES, RATED, SHOUTED, Alphabet, Lexicon
 
 _PUNCTUATION = np.array([chr(byte) in string.punctuation for byte in range(256)])
-_BLANK, _EXCLAMATION, _QUESTION = b" !?"
-_CONTRACTION = int.from_bytes(b"n't")
+_BLANK, _EXCLAMATION, _QUESTION, _APOSTROPHE, _N, _T = b" !?'nt"
+_SPACE_BIT = SPACE.bit_length() - 1
 # VADER adds with ``sum``, which corrects rounding errors from Python 3.12 on. That decides whether
 # ratings that cancel out come to zero, and so whether exclamation marks count.
 _SUM_IS_COMPENSATED = sys.version_info >= (3, 12)
@@ -36,44 +36,48 @@ def compound_scores(texts: Texts) -> pa.Array:
     alphabet, lexicon = lx.load()
     parts = []
     for data, offsets in batches(texts):
-        letters, bounds = _transcribe(data, offsets, character_table(data), alphabet)
+        wide = wide_starts(data)
+        letters, bounds = _transcribe(data, offsets, wide, character_table(data, wide), alphabet)
         parts.append(_score(letters, bounds, int(np.diff(bounds).max()), alphabet, lexicon))
     return column_like(texts, pa.float32(), pa.py_buffer(joined(parts, np.float32)))
 
 
 @kernel
-def _transcribe(data: Array, offsets: Ints, table: Array, alphabet: Alphabet) -> tuple[Array, Ints]:
+def _transcribe(
+    data: Array, offsets: Ints, wide: Ints, table: Array, alphabet: Alphabet
+) -> tuple[Array, Ints]:
     """The texts with one byte a character and emoji spelt out, each followed by a blank."""
     spelling_of, spellings, starts = alphabet[:3]
     size = len(data) + len(offsets)
-    for at in range(len(data)):
-        if data[at] >= 0xC0:
-            spelling = spelling_of[decode(data, at)[0]]
-            size += starts[spelling + 1] - starts[spelling]
+    for start in wide:
+        spelling = spelling_of[decode(data, start)[0]]
+        size += starts[spelling + 1] - starts[spelling]
     letters, bounds = np.empty(size, np.uint8), np.zeros(len(offsets), np.int64)
-    used = 0
+    used = next_wide = 0
     for row in range(len(offsets) - 1):
         at, end = offsets[row], offsets[row + 1]
-        while at < end:
-            byte, width, spelling = data[np.uint64(at)], 1, 0
-            if byte >= 0xC0:
-                code, width = decode(data, at)
-                spelling, cell = spelling_of[code], table[code, 0]
-                byte = _BLANK if cell & SPACE else lx.CASELESS_STAND_IN
-                byte = lx.UPPER_STAND_IN if cell & UPPER else byte
-                byte = lx.LOWER_STAND_IN if cell & LOWER else byte
+        while next_wide < len(wide) and wide[next_wide] < end:
+            used = _copy(data, at, wide[next_wide], letters, used)
+            code, width = decode(data, wide[next_wide])
+            spelling = spelling_of[code]
             if spelling:
-                for source in range(starts[spelling], starts[spelling + 1]):
-                    letters[used] = spellings[source]
-                    used += 1
+                used = _copy(spellings, starts[spelling], starts[spelling + 1], letters, used)
             else:
-                letters[np.uint64(used)] = byte
+                letters[used] = lx.stand_in(table[code, 0])
                 used += 1
-            at += width
-        letters[used] = _BLANK
-        used += 1
+            at = wide[next_wide] + width
+            next_wide += 1
+        used = _copy(data, at, end, letters, used) + 1
+        letters[used - 1] = _BLANK
         bounds[row + 1] = used
     return letters, bounds
+
+
+@inline
+def _copy(source: Array, start: int, stop: int, target: Array, used: int) -> int:
+    for step in range(stop - start):
+        target[np.uint64(used + step)] = source[np.uint64(start + step)]
+    return used + max(stop - start, 0)
 
 
 @kernel
@@ -83,12 +87,13 @@ def _score(
     scores = np.zeros(len(bounds) - 1, np.float32)
     room = longest // 2 + 2 * _MARGIN + 1
     words, slots, values = np.zeros(room, np.int64), np.zeros(room, np.int64), np.zeros(room)
-    pieces = np.empty((longest, 3), np.int64)
-    lowered, flags = alphabet.lowered, alphabet.flags
+    hashes, pieces = np.empty(longest, np.uint64), np.empty(longest, np.int64)
+    gears, flags = alphabet.gears, alphabet.flags
     keys, traits, ratings, boosts, phrases = lexicon
     for row in range(len(scores)):
         text = letters[bounds[row] : bounds[row + 1]]
-        end = _read_words(text, lowered, flags, keys, traits, pieces, words, slots)
+        found = _split(text, gears, flags, hashes, pieces)
+        end = _read_words(text, hashes, pieces[:found], keys, traits, words, slots)
         count, before_but = 0, end
         for at in range(_MARGIN, end):
             name = words[at] & NAME
@@ -105,72 +110,70 @@ def _score(
     return scores
 
 
-@inline
-def _split(text: Array, lowered: Array, flags: Array, pieces: Ints) -> int:
-    """Write the end, hash and flags of each piece between blanks, and return how many there are.
+@kernel
+def _split(text: Array, gears: Array, flags: Array, hashes: Array, pieces: Ints) -> int:
+    """Write the hash of each prefix, and the end and flags of each piece between blanks.
 
     Every byte overwrites its piece's row, because a branch at each word's end costs more.
     """
-    count, key, seen = 0, EMPTY_HASH, 0
+    count, seen, rolling = 0, 0, np.uint64(0)
     for at in range(len(text)):
-        byte, row = text[at], np.uint64(count)
-        pieces[row, 0], pieces[row, 1], pieces[row, 2] = at, key, seen
-        blank = flags[byte] & SPACE != 0
-        kept = blank - 1  # All ones inside a piece, and zero after it.
-        key = extend_hash(key, lowered[byte]) & kept | EMPTY_HASH & ~kept
-        seen = (seen | flags[byte]) & kept
+        byte = text[at]
+        hashes[at] = rolling
+        rolling = rolling + rolling + gears[byte]
+        pieces[np.uint64(count)] = at << 32 | seen
+        blank = flags[byte] >> _SPACE_BIT & 1
+        seen = (seen | flags[byte]) & (blank - 1)
         count += blank
     return count
 
 
 @inline
-def _reread(word: Array, lowered: Array, key: int) -> tuple[int, bool]:
-    """The hash of a word without the punctuation around it, and whether it has "n't"."""
-    start, stop = 0, len(word)
-    while start < stop and _PUNCTUATION[word[start]]:
-        start += 1
-    while start < stop and _PUNCTUATION[word[stop - 1]]:
-        stop -= 1
-    # Anything shorter may be an emoticon, and keeps its punctuation.
-    if stop - start <= 2:
-        return key, False
-    key, recent, contracted = EMPTY_HASH, 0, False
-    for at in range(start, stop):
-        letter = lowered[word[np.uint64(at)]]
-        key = extend_hash(key, letter)
-        recent = (recent << 8 | letter) & 0xFFFFFF
-        contracted |= recent == _CONTRACTION
-    return key, contracted
+def _trim(text: Array, start: int, stop: int) -> tuple[int, int]:
+    """A word without the punctuation around it, unless so little is left that it is an emoticon."""
+    first = start + _PUNCTUATION[text[np.uint64(start)]]
+    last = stop - _PUNCTUATION[text[np.uint64(stop - 1)]]
+    while _PUNCTUATION[text[np.uint64(first)]]:
+        first += 1
+    while (last > first) & _PUNCTUATION[text[last - 1]]:
+        last -= 1
+    if (last - first <= 2) & (last - first != stop - start):
+        return start, stop
+    return first, last
+
+
+@kernel
+def _has_contraction(text: Array, start: int, stop: int) -> bool:
+    found = False
+    for at in range(start + 1, stop - 1):
+        found |= text[at] == _APOSTROPHE and text[at - 1] | 32 == _N and text[at + 1] | 32 == _T
+    return found
 
 
 @kernel
 def _read_words(
-    text: Array,
-    lowered: Array,
-    flags: Array,
-    keys: Array,
-    traits: Array,
-    pieces: Ints,
-    words: Ints,
-    slots: Ints,
+    text: Array, hashes: Array, pieces: Ints, keys: Array, traits: Array, words: Ints, slots: Ints
 ) -> int:
     """Write each word's traits and slot in the lexicon, from _MARGIN on. Return where they end."""
     end, shouted, stop = _MARGIN, 0, -1
-    for piece in range(_split(text, lowered, flags, pieces)):
-        start, stop, key, seen = stop + 1, pieces[piece, 0], pieces[piece, 1], pieces[piece, 2]
+    for piece in pieces:
+        start, stop = stop + 1, piece >> 32
         if start == stop:
             continue
-        contracted = False
-        if _PUNCTUATION[text[start]] | _PUNCTUATION[text[stop - 1]] | (seen & lx.APOSTROPHE != 0):
-            key, contracted = _reread(text[start:stop], lowered, key)
-        shouts = seen & (UPPER | LOWER) == UPPER
-        slots[end] = slot_of(keys, key)
-        words[end] = traits[slots[end]] | NEGATES * contracted | SHOUTED * shouts
+        first, last = _trim(text, start, stop)
+        length = np.uint64(min(last - first, lx.LONGEST_WORD))
+        key = hashes[np.uint64(last)] - (hashes[np.uint64(first)] << length)
+        slot = slot_of(keys, np.int64(key))
+        shouts = piece & (UPPER | LOWER) == UPPER
+        word = traits[np.uint64(slot)] | SHOUTED * shouts
+        if piece & lx.APOSTROPHE and _has_contraction(text, start, stop):
+            word |= NEGATES
+        words[np.uint64(end)], slots[np.uint64(end)] = word, slot
         shouted += shouts
         end += 1
     if shouted == end - _MARGIN:
-        for word in range(_MARGIN, end):
-            words[word] &= ~SHOUTED
+        for at in range(_MARGIN, end):
+            words[at] &= ~SHOUTED
     words[end] = words[end + 1] = 0
     return end
 

@@ -19,6 +19,7 @@ ROW, KIND, START, STOP = 0, 1, 2, 3
 _HASH, _AT, _DOT, _SLASH, _COLON, _UNDERSCORE, _AMPERSAND, _EQUALS = b"#@./:_&="
 _HTTP, _HTTPS, _WWW = (np.frombuffer(text, np.uint8) for text in (b"http://", b"https://", b"www."))
 _H, _W = b"hw"
+_BEFORE_LINK_SIGN = tuple(b"psw")
 
 
 def _byte_set(members: str) -> Array:
@@ -68,6 +69,9 @@ def find_spans(data: Array, cells: Array, offsets: Ints) -> Ints:
             code = cells[at] & CODE
             kind, start, stop = LINK, at, 0
             if code not in (_HASH, _AT):
+                if code != _SLASH and data[at - 1] | 32 not in _BEFORE_LINK_SIGN:
+                    at += 1
+                    continue
                 start = _link_start(data, cells, at, free, end)
                 stop = _link_end(data, cells, at, end) if start >= 0 else 0
             elif at == free or not _is_glued(cells[at - 1], code):
@@ -126,7 +130,8 @@ def _link_start(data: Array, cells: Array, at: int, free: int, end: int) -> int:
             _IN_LABEL[data[start - 1]] or (data[start - 1] == _DOT and _IN_LABEL[data[start]])
         ):
             start -= 1
-        start += data[start] == _DOT
+        if data[start] == _DOT:
+            start += 1
         if start < at and _domain_end(data, cells, start, at, np.False_) == at:
             return start
     return -1
@@ -134,6 +139,8 @@ def _link_start(data: Array, cells: Array, at: int, free: int, end: int) -> int:
 
 @kernel
 def _link_end(data: Array, cells: Array, at: int, end: int) -> int:
+    while at < end and _IN_LINK[data[np.uint64(at)]]:
+        at += 1
     while at < end and (_IN_LINK[data[at]] or cells[at] & WORD):
         # Japanese and Chinese prose resumes straight after a link.
         resumes = cells[at] & UNSPACED and not cells[at - 1] & UNSPACED
