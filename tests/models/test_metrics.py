@@ -82,17 +82,16 @@ def test_calibration_covers_the_truth_with_sampled_negatives(centre, rows, kept)
     assert np.mean(covered) == pytest.approx(0.9, abs=0.05)
 
 
-def test_each_resample_equals_reweighting_the_rows():
+@pytest.mark.parametrize("names", [3 * np.arange(9), np.arange(-9, 0), np.array(list("abcdefghi"))])
+def test_each_resample_equals_reweighting_the_rows(names):
     rng = np.random.default_rng(1)
     p, weights = rng.random(300).round(1) * 0.8 + 0.1, rng.random(300) + 0.5
-    y, posts, accounts = rng.random(300) < p, rng.integers(9, size=300), rng.integers(7, size=300)
-    sides = [1000 * posts - 5, np.array(list("abcdefg"))[accounts]]
+    y, posts = rng.random(300) < p, rng.integers(9, size=300)
     rng, twin = np.random.default_rng(2), np.random.default_rng(2)
-    found = metrics.clustered_intervals(y, {"m": p}, sides, weights, rng, ks=(5, 60), resamples=4)
-    first, second = (
-        [np.bincount(twin.integers(n, size=n), None, n) for _ in range(4)] for n in (9, 7)
+    found = metrics.clustered_intervals(
+        y, {"m": p}, names[posts], weights, rng, ks=(5, 60), resamples=4
     )
-    resampled = [weights * a[posts] * b[accounts] for a, b in zip(first, second, strict=True)]
+    resampled = [weights * np.bincount(twin.integers(9, size=9), None, 9)[posts] for _ in range(4)]
     for sample, w in enumerate([weights, *resampled]):
         assert {
             name: values[sample] for name, values in found.samples["m"].items()
@@ -131,6 +130,20 @@ def test_intervals_cover_the_population_value():
         _, low, high = np.array(estimates(found)).T
         covered.append((low < truth) & (truth < high))
     np.testing.assert_allclose(np.mean(covered, axis=0), 0.88, atol=0.08)
+
+
+@pytest.mark.parametrize("effect", [0, 0.7])
+def test_crossed_intervals_are_as_wide_as_the_estimates_vary(effect):
+    rng, estimates = np.random.default_rng(5), []
+    for _ in range(150):
+        sides = rng.integers(100, size=(2, 2000))
+        known = rng.normal(-2, 1, 2000)
+        unknown = sum(effect * rng.normal(size=100)[side] for side in sides)
+        y = rng.random(2000) < sigmoid(known + unknown)
+        found = metrics.clustered_intervals(y, {"m": sigmoid(known)}, list(sides), None, rng)
+        estimates.append([found.estimate("m", name) for name in ("average_precision", "log_loss")])
+    value, low, high = np.transpose(estimates)
+    assert (high - low).mean(1) == pytest.approx(2 * 1.645 * value.std(1), rel=0.2)
 
 
 def test_differences_are_paired_and_one_cluster_has_no_interval():

@@ -16,6 +16,7 @@ from midmod.runtime.arrays import Array, Bools, Floats, Ints
 from midmod.runtime.kernels import kernel
 
 _LEAST_PROBABILITY = 1e-15
+_PAIR_POOLS = 4096
 
 
 class Estimate(NamedTuple):
@@ -131,6 +132,8 @@ class Comparison:
     samples: dict[str, dict[str, Floats]]
     """By model and metric: the value on the data itself, then on each resample."""
     level: float
+    crossed: bool
+    """The resamples are then three equal runs: by one side, by the other, and by pair."""
 
     def estimate(self, model: str, metric: str) -> Estimate:
         most = math.inf if metric == "log_loss" else 1.0
@@ -147,11 +150,17 @@ class Comparison:
 
         A positive drawn twice vouches for itself, which lifts the resamples' average precision.
         """
-        value, resampled = float(samples[0]), samples[1:][~np.isnan(samples[1:])]
-        if not len(resampled):
+        value = float(samples[0])
+        runs = [run[~np.isnan(run)] for run in np.split(samples[1:], 3 if self.crossed else 1)]
+        if not all(len(run) for run in runs):
             return Estimate(value, math.nan, math.nan)
-        tail = tail_of(self.level)
-        low, median, high = np.quantile(resampled, [tail, 0.5, 1 - tail]).tolist()
+        widest, tail = max(runs[:2], key=np.var), tail_of(self.level)
+        stretch = 1.0
+        if self.crossed and widest.var() > 0:  # Both sides count the pairs' own variance.
+            stretch = math.sqrt(
+                max(1, (runs[0].var() + runs[1].var() - runs[2].var()) / widest.var())
+            )
+        low, median, high = (stretch * np.quantile(widest, [tail, 0.5, 1 - tail])).tolist()
         return Estimate(
             value, max(value + (low - median), least), min(value + (high - median), most)
         )
@@ -170,21 +179,25 @@ def clustered_intervals(
 ) -> Comparison:
     """Score each model, with intervals from resampling whole clusters of rows.
 
-    ``clusters`` names each row's cluster, such as its post. Two such arrays, such as followee and
-    follower, are resampled independently: the pigeonhole bootstrap of Owen (2007), which errs on
-    the wide side. A single cluster gives no interval.
+    ``clusters`` names each row's cluster, such as its post. With two such arrays, such as followee
+    and follower, each is resampled in turn and the variances combine as in Cameron, Gelbach and
+    Miller (2011). A single cluster gives no interval.
     """
     y = as_labels(y)
     sides = [clusters] if isinstance(clusters, np.ndarray) else list(clusters)
     if len(sides) not in (1, 2) or any(np.shape(side) != y.shape for side in sides):
         raise InputError(f"Clusters must be one or two arrays, each of {len(y)} values.")
-    codes = np.zeros((len(y), 2), np.int32)
-    sizes = [1, 1]
-    for position, side in enumerate(sides):
-        codes[:, position], sizes[position] = _number(np.asarray(side))
-    first, second = (_draw(size, resamples if max(sizes) > 1 else 0, rng) for size in sizes)
-    rows = _Rows(y, as_weights(weights, len(y)), codes, first, second)
-    return Comparison({name: rows.measure(score, ks) for name, score in scores.items()}, level)
+    numbered = [_number(np.asarray(side)) for side in sides]
+    if len(sides) == 2:
+        # Pairs pooled at random vary as much as single pairs, and take far less memory.
+        first, second = (rng.integers(_PAIR_POOLS, size=size)[codes] for codes, size in numbered)
+        numbered.append(_number((first + second) % _PAIR_POOLS))
+    if all(size == 1 for _, size in numbered):
+        resamples = 0
+    draws = [(codes.astype(np.int32), _draw(size, resamples, rng)) for codes, size in numbered]
+    rows = _Rows(y, as_weights(weights, len(y)), draws)
+    samples = {name: rows.measure(score, ks) for name, score in scores.items()}
+    return Comparison(samples, level, crossed=len(sides) == 2)
 
 
 def _number(clusters: Array) -> tuple[Ints, int]:
@@ -223,18 +236,17 @@ def _losses(y: Bools, scores: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class _Rows:
-    """Labelled rows, each in two clusters, with each cluster's count in each sample."""
+    """Labelled rows, and ways to resample them."""
 
     y: Bools
     weights: Floats
-    clusters: Ints
-    first_counts: Ints
-    second_counts: Ints
+    draws: Sequence[tuple[Ints, Ints]]
+    """For each way: each row's cluster, and each cluster's count in each sample."""
 
     @classmethod
     def of(cls, y: Array, weights: Array | None) -> "_Rows":
         y, once = as_labels(y), np.ones((1, 1), np.uint8)
-        return cls(y, as_weights(weights, len(y)), np.zeros((len(y), 2), np.int32), once, once)
+        return cls(y, as_weights(weights, len(y)), [(np.zeros(len(y), np.int32), once)])
 
     def measure(self, scores: Array, ks: Sequence[int] = ()) -> dict[str, Floats]:
         if any(k < 1 for k in ks):
@@ -242,16 +254,10 @@ class _Rows:
         scores = as_numbers(scores, len(self.y), "scores")
         order = np.argsort(-scores)
         y, scores = self.y[order], scores[order]
-        (negatives, positives, precisions, inversions, loss), hits = _sweep(
-            y,
-            scores,
-            _losses(y, scores),
-            self.weights[order],
-            self.clusters.take(order, axis=0),
-            self.first_counts,
-            self.second_counts,
-            np.array(ks, np.float64),
-        )
+        ranked = y, scores, _losses(y, scores), self.weights[order], np.array(ks, np.float64)
+        runs = [np.vstack(_sweep(*ranked, codes[order], counts)) for codes, counts in self.draws]
+        sums = np.hstack([runs[0][:, :1], *(run[:, 1:] for run in runs)])
+        negatives, positives, precisions, inversions, loss, *hits = sums
         cases = positives + negatives
         with np.errstate(invalid="ignore"):
             return {
@@ -267,13 +273,12 @@ def _sweep(
     scores: Floats,
     losses: Floats,
     weights: Floats,
-    clusters: Ints,
-    first_counts: Ints,
-    second_counts: Ints,
     ks: Floats,
+    clusters: Ints,
+    counts: Ints,
 ) -> tuple[Floats, Floats]:
     """Walk down the ranking once, a group of ties at a time, for all samples side by side."""
-    samples = first_counts.shape[1]
+    samples = counts.shape[1]
     sums, hits = np.zeros((5, samples)), np.zeros((len(ks), samples))
     negatives, positives, precisions, inversions, loss = sums[0], sums[1], sums[2], sums[3], sums[4]
     negatives_above, positives_above = np.zeros(samples), np.zeros(samples)
@@ -287,10 +292,10 @@ def _sweep(
             for s in range(samples):
                 negatives_above[s], positives_above[s] = negatives[s], positives[s]
         for row in range(start, end):
-            first, second = first_counts[clusters[row, 0]], second_counts[clusters[row, 1]]
+            drawn = counts[clusters[row]]
             total, weight, row_loss = sums[int(y[row])], weights[row], losses[row]
             for s in range(samples):
-                cases = weight * np.int32(np.int32(first[s]) * np.int32(second[s]))
+                cases = weight * drawn[s]
                 total[s] += cases
                 loss[s] += cases * row_loss
         start = end
