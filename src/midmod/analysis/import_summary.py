@@ -1,14 +1,20 @@
 """What an import did."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from midmod.analysis.result import TableResult
-from midmod.readers.importer import Imported
+from midmod.store.manifest import Source
+
+if TYPE_CHECKING:
+    from midmod.readers.importer import Imported
 
 _COUNTED = ("posts", "accounts", "follows", "likes", "rejected")
 _NAMES_SHOWN = 5
@@ -63,7 +69,7 @@ def summarise(sources: Sequence[Imported]) -> ImportSummary:
     )
 
 
-def notes_by_file(sources: Iterable[Imported]) -> list[str]:
+def notes_by_file(sources: Iterable[Imported | Source]) -> list[str]:
     """Each of the readers' notes once, after the files that it concerns."""
     files = defaultdict(list)
     for source in sources:

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from midmod.cli.conventions import combine, command, study_argument, timezone_option
+from midmod.cli.conventions import (
+    TABLE_FILES,
+    combine,
+    command,
+    model_option,
+    shared_options,
+    study_argument,
+    timezone_option,
+)
 
 if TYPE_CHECKING:
     from midmod.analysis.result import Result
@@ -58,3 +66,38 @@ reading_options = combine(
 def import_files(study: Study, files: tuple[str, ...], **options: Any) -> Result:
     """Add files or folders of posts, follows and profiles to a study."""
     return study.add(*files, **options)
+
+
+@command("info", study_argument, timezone_option)
+def info(study: Study, **options: Any) -> Result:
+    """Counts, time span, coverage, and what would mislead."""
+    return study.info(**options)
+
+
+@command(
+    "export",
+    study_argument,
+    click.argument(
+        "what",
+        type=click.Choice(
+            ["posts", "accounts", "follows", "graph", "edges", "cascades", "rejected"]
+        ),
+    ),
+    click.option(
+        "--pseudonymise",
+        "--pseudonymize",
+        "pseudonymise",
+        is_flag=True,
+        help="Replace ids by a keyed hash, and drop text, names and handles.",
+    ),
+    shared_options,
+    model_option,
+    output="Where to write: .csv, .parquet or .xlsx, and for the graph .graphml or .gexf.",
+    endings=(*TABLE_FILES, ".graphml", ".gexf"),
+)
+def export(study: Study, what: str, **options: Any) -> Result:
+    """Write a study's data, its edge probabilities or its cascades to a file.
+
+    The options that choose a topic, a time or a model apply to edges and cascades.
+    """
+    return study.export(what, **options)

@@ -3,7 +3,7 @@
 import errno
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from midmod.errors import InputError
 from midmod.readers.enrich import enrich
+from midmod.readers.json.planning import LARGE_BYTES, plan_json
 from midmod.readers.options import ReadOptions
 from midmod.readers.plan import Part, Plan
 from midmod.readers.sources import Input, find_inputs
@@ -48,7 +49,6 @@ class _Written:
     segments: list[Segment] = field(default_factory=list)
     records: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
-    notes: set[str] = field(default_factory=set)
 
 
 def import_sources(
@@ -89,7 +89,7 @@ def import_into(
     for checksum, item in zip(checksums, inputs, strict=True):
         if checksum not in held or held[checksum].options != recorded:
             fresh.setdefault(checksum, item)
-    plans = list(workers.threads(lambda item: _plan(item, options, workers), fresh.values()))
+    plans = _plan_all(list(fresh.values()), options, workers)
     if len(fresh) == len(set(checksums)):
         check_columns_used(plans, options)
     if fresh:
@@ -100,7 +100,7 @@ def import_into(
     for (checksum, item), plan, result in zip(fresh.items(), plans, written, strict=True):
         bad_rows = _bad_rows(item.name, result, store.data_folder)
         skipped = [f"Left out {count:,} {what}." for what, count in sorted(result.skipped.items())]
-        notes = (*plan.notes, *sorted(result.notes), *skipped, *bad_rows)
+        notes = (*plan.notes, *skipped, *bad_rows)
         statuses[checksum] = "replaced" if checksum in held else "added"
         segments = tuple(result.segments)
         held[checksum] = Source(item.name, checksum, plan.format, recorded, segments, notes)
@@ -111,15 +111,26 @@ def import_into(
     ] + [Imported(name, "passed over") for name in passed_over]
 
 
-def _plan(item: Input, options: ReadOptions, workers: Workers) -> Plan:
-    try:
-        from midmod.readers.json import plan_json
-    except ImportError:
-        return plan_table(item, options)
+def _plan_all(inputs: list[Input], options: ReadOptions, workers: Workers) -> list[Plan]:
+    sizes = [
+        item.content.stat().st_size if isinstance(item.content, Path) else 0 for item in inputs
+    ]
 
-    if isinstance(item.content, Path) and (plan := plan_json(item.content, workers)):
-        return plan
-    return plan_table(item, options)
+    def plan(position: int) -> tuple[Plan, bool]:
+        item = inputs[position]
+        # Every stripe of a compressed file decompresses all of it, so divide no more than needed.
+        share = replace(
+            workers, jobs=max(1, round(workers.jobs * sizes[position] / (sum(sizes) or 1)))
+        )
+        found = plan_json(item.content, share) if isinstance(item.content, Path) else None
+        return found or plan_table(item, options), found is not None
+
+    planned = list(workers.threads(plan, range(len(inputs))))
+    json_bytes = sum(size for size, (_, is_json) in zip(sizes, planned, strict=True) if is_json)
+    many = json_bytes >= LARGE_BYTES
+    return [
+        replace(plan, holds_gil=True) if is_json and many else plan for plan, is_json in planned
+    ]
 
 
 def _write_plans(folder: Path, plans: list[Plan], workers: Workers) -> list[_Written]:
@@ -140,7 +151,6 @@ def _write_plans(folder: Path, plans: list[Plan], workers: Workers) -> list[_Wri
             total.segments += result.segments
             total.records += result.records
             total.skipped += result.skipped
-            total.notes |= result.notes
     return totals
 
 
@@ -156,7 +166,6 @@ def _write_part(folder: Path, part: Part) -> _Written:
     for batch in part.read():
         written.records += batch.records
         written.skipped += batch.skipped
-        written.notes |= batch.notes
         for name, table in batch.tables.items():
             if not table.num_rows:
                 continue

@@ -22,8 +22,6 @@ class Batch:
     """How many lines or rows this came from, rejected ones included."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Sound records left out on purpose, by a plural noun such as "private posts"."""
-    notes: set[str] = field(default_factory=set)
-    """Doubts about the file that arose while reading it, as sentences."""
 
 
 class Part(Protocol):

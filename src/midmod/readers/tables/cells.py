@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from midmod.errors import InputError
+from midmod.readers.formulas import unguard
 from midmod.readers.options import ReadOptions
 from midmod.readers.tables import values
 from midmod.readers.tables.grid import BadRow, Rows
@@ -25,7 +26,6 @@ class Cells:
         self._lines = rows.lines
         self._bad = list(rows.bad)
         self._sound = np.ones(len(rows.lines), bool)
-        self.notes: set[str] = set()
 
     def __contains__(self, name: str) -> bool:
         return name in self._columns
@@ -43,12 +43,16 @@ class Cells:
         if self.layout.tool == TWARC:
             texts = pc.replace_substring(texts, "\\n", "\n")
         if self.layout.tool.name == "midmod":
-            return texts
+            return self._unguarded(texts).fill_null("")
         missing = pc.is_in(texts, pa.array(["NA", "NULL", "\\N", "NaN", "#N/A", "N/A"]))
         return pc.utf8_trim_whitespace(values.null_where(missing, texts)).fill_null("")
 
     def words(self, name: str) -> pa.Array:
-        return self._parsed(name, pa.string(), lambda column: column.cast(pa.string()))
+        words = self._parsed(name, pa.string(), lambda column: column.cast(pa.string()))
+        return self._unguarded(words)
+
+    def _unguarded(self, texts: pa.Array) -> pa.Array:
+        return unguard(texts) if self.layout.is_guarded else texts
 
     def handles(self, name: str) -> pa.Array:
         return pc.utf8_ltrim(self.words(name), "@'")
@@ -58,6 +62,13 @@ class Cells:
             ids = self._parsed(name, pa.string(), values.clean_ids, raw=True)
         except values.DamagedId as damage:
             raise InputError(f"{self._place(name, damage.row)}: {damage}") from None
+        if "platform" in self and pc.match_substring(ids, ":").true_count:
+            # A study of several platforms writes x:123, and knows 123 from the platform column.
+            parts = pc.extract_regex(
+                ids, "^(?P<at>@?)(?P<platform>[^:]+):(?P<id>[^:@]+)$"
+            ).flatten()
+            bare = pc.binary_join_element_wise(parts[0], parts[2], "")
+            ids = pc.if_else(pc.equal(parts[1], self.platforms()).fill_null(False), bare, ids)
         return self.without_id_prefix(ids)
 
     def without_id_prefix(self, ids: pa.Array) -> pa.Array:

@@ -1,7 +1,9 @@
 """Opening a table, whatever holds it: Parquet, a workbook, a data frame or delimited text."""
 
 import io
+import re
 import zipfile
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from midmod.errors import InputError
-from midmod.readers.compression import open_decompressed
+from midmod.readers.compression import compression_of, decompressed_chunks
 from midmod.readers.sources import Input
 from midmod.readers.tables.grid import (
     BATCH_ROWS,
@@ -23,6 +25,7 @@ from midmod.readers.tables.grid import (
     Piece,
     Rows,
     find_header,
+    first_bytes,
     header_of,
 )
 from midmod.runtime.arrays import Ints
@@ -31,8 +34,9 @@ from midmod.store.segments import SEGMENT_ROWS
 MAX_UNPACKED_BYTES = 512 << 20
 """For what cannot be streamed: workbooks, and Parquet inside another compression."""
 
-MAX_SHEET_CELLS = 30_000_000
+MAX_SHEET_CELLS = 25_000_000
 
+_CELL_ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d+)"[^>/]*>')
 _PARQUET, _ZIP, _OLD_EXCEL = b"PAR1", b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 
@@ -41,8 +45,7 @@ def open_grids(item: Input, known: Collection[str], encoding: str | None) -> lis
     if not isinstance(item.content, Path):
         lines = np.arange(1, item.content.num_rows + 1)
         return [Grid("data frame", item.content.column_names, _slices(item.content, lines))]
-    with open_decompressed(item.content) as file:
-        magic = file.read(4)
+    magic = first_bytes(item.content, 4)
     if magic == _PARQUET:
         return [_open_parquet(item.name, item.content)]
     if magic in (_ZIP, _OLD_EXCEL):
@@ -92,8 +95,7 @@ class _RowGroups:
 
 @contextmanager
 def _parquet_file(name: str, path: Path) -> Iterator[pq.ParquetFile]:
-    with path.open("rb") as raw:
-        source = path if raw.read(4) == _PARQUET else _unpacked(name, path)
+    source = _unpacked(name, path) if compression_of(path) else path
     try:
         with pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as file:
             yield file
@@ -118,10 +120,9 @@ def _open_parquet(name: str, path: Path) -> Grid:
 
 def _unpacked(name: str, path: Path) -> io.BytesIO:
     content = io.BytesIO()
-    with open_decompressed(path) as file:
-        while block := file.read(1 << 20):
-            content.write(block)
-            _check_unpacked_size(name, content.tell())
+    for chunk in decompressed_chunks(path):
+        content.write(chunk)
+        _check_unpacked_size(name, content.tell())
     content.seek(0)
     return content
 
@@ -148,7 +149,7 @@ def _open_workbook(name: str, path: Path, known: Collection[str]) -> list[Grid]:
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
         }
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(
             f"{name} is not a workbook that can be read ({error}). If it is a zip archive, unpack "
             "it and import the folder. Otherwise save it again as xlsx or CSV."
@@ -157,7 +158,28 @@ def _open_workbook(name: str, path: Path, known: Collection[str]) -> list[Grid]:
 
 
 def _check_workbook_size(name: str, archive: zipfile.ZipFile) -> None:
+    """A sheet is held as a full rectangle, so one far cell can cost as much as millions."""
     _check_unpacked_size(name, sum(member.file_size for member in archive.infolist()))
+    for member in archive.namelist():
+        if "worksheets/" not in member:
+            continue
+        rows = letters = 0
+        with archive.open(member) as sheet:
+            tail = b""
+            while block := sheet.read(1 << 22):
+                block, tail = tail + block, block[-100:]
+                cells = _CELL_ADDRESS.findall(block)
+                rows = max([rows, *(int(row) for row in {row for _, row in cells})])
+                letters = max([letters, *map(_column_number, {column for column, _ in cells})])
+        if rows * letters > MAX_SHEET_CELLS:
+            raise InputError(
+                f"{name} has a sheet of {rows:,} rows and {letters:,} columns, more than the limit "
+                f"of {MAX_SHEET_CELLS:,} cells. Delete stray cells, or save it as CSV."
+            )
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _sheet_grid(title: str, cells: list[list[Any]], known: Collection[str]) -> Grid:

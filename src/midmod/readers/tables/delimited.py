@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from midmod.errors import InputError
-from midmod.readers.compression import open_decompressed
+from midmod.readers.compression import CutOff, compression_of, decompressed_chunks
 from midmod.readers.tables.grid import (
     BATCH_ROWS,
     HEADER_SEARCH_ROWS,
@@ -22,6 +22,7 @@ from midmod.readers.tables.grid import (
     Piece,
     Rows,
     find_header,
+    first_bytes,
     header_of,
 )
 from midmod.readers.tables.records import FILLED, LINE, UNCLOSED, WIDTH, Records, split_records
@@ -45,35 +46,48 @@ class _Text:
     separator: str
     width: int
     """Cells in the header, without the empty ones at its end."""
+    least_width: int
     first_row_line: int
     start: int = 0
     end: int | None = None
+    """None for a file that can be read only from its start."""
     start_line: int = 1
 
     def rows(self, columns: Sequence[int]) -> Iterator[Rows]:
         slots = np.full(max(columns) + 1, -1, np.int64)
         slots[list(columns)] = range(len(columns))
-        for records, _, line in self._records(slots):
-            lines = records.facts[:, LINE].astype(np.int64) + line
-            below_header = lines >= self.first_row_line
-            faults = self._faults(records, below_header)
-            sound = below_header
+        next_line = self.start_line
+        try:
+            for records, _, line in self._records(slots):
+                next_line = line + records.lines
+                yield self._rows_of(records, line, len(columns))
+        except CutOff:
+            reason = "the compressed file is cut off here, and the rest is lost"
+            nothing = [pa.nulls(0, pa.string())] * len(columns)
+            yield Rows(nothing, np.empty(0, np.int64), [BadRow(next_line, reason, "")])
+
+    def _rows_of(self, records: Records, first_line: int, columns: int) -> Rows:
+        lines = records.facts[:, LINE].astype(np.int64) + first_line
+        sound = lines >= self.first_row_line
+        faults = self._faults(records, sound)
+        sound[list(faults)] = False
+        try:
+            cells = _cells(records, np.flatnonzero(sound), columns)
+        except pa.ArrowInvalid:
+            faults |= _undecodable(records, np.flatnonzero(sound), columns)
             sound[list(faults)] = False
-            try:
-                cells = _cells(records, np.flatnonzero(sound), len(columns))
-            except pa.ArrowInvalid:
-                faults |= _undecodable(records, np.flatnonzero(sound), len(columns))
-                sound[list(faults)] = False
-                cells = _cells(records, np.flatnonzero(sound), len(columns))
-            bad = [
-                BadRow(int(lines[record]), reason, records.text(record))
-                for record, reason in faults.items()
-                if reason
-            ]
-            yield Rows(cells, lines[sound], bad)
+            cells = _cells(records, np.flatnonzero(sound), columns)
+        bad = [
+            BadRow(int(lines[record]), reason, records.text(record))
+            for record, reason in faults.items()
+            if reason
+        ]
+        return Rows(cells, lines[sound], bad)
 
     def split(self) -> list[Piece]:
         """Pieces that start at records. Finding those takes one quick pass."""
+        if (self.end or 0) <= PIECE_BYTES:
+            return [self]
         pieces = [self]
         for _, offset, line in self._records(np.empty(0, np.int64)):
             if offset - pieces[-1].start >= PIECE_BYTES:
@@ -84,7 +98,7 @@ class _Text:
     def _faults(self, records: Records, among: Bools) -> dict[int, str]:
         """Why each misshapen record is bad. Comments have no reason."""
         facts = records.facts
-        misshapen = (facts[:, FILLED] > self.width) | (facts[:, WIDTH] < self.width)
+        misshapen = (facts[:, FILLED] > self.width) | (facts[:, WIDTH] < self.least_width)
         # In tab-separated text, a post may simply start with a quotation mark.
         unclosed = (facts[:, UNCLOSED] == 1) & (self.separator != "\t")
         faults = {}
@@ -112,7 +126,7 @@ class _Text:
                     pending,
                     self.separator,
                     slots,
-                    self.width,
+                    (self.least_width, self.width),
                     final=overlong or not block,
                     most=most,
                 )
@@ -130,49 +144,76 @@ class _Text:
 
     def _blocks(self) -> Iterator[bytes]:
         """The text as UTF-8, and then an empty block."""
-        if self.start or self.end:
+        if self.end is not None:
             with self.path.open("rb") as file:
-                end = self.end or self.path.stat().st_size
                 file.seek(self.start)
-                while block := file.read(min(BLOCK_BYTES, end - file.tell())):
+                while block := file.read(min(BLOCK_BYTES, self.end - file.tell())):
                     yield block
         else:
-            decoder = codecs.getincrementaldecoder(self.encoding)("replace")
-            with open_decompressed(self.path) as file:
-                while block := file.read(BLOCK_BYTES):
-                    yield block if self.encoding == "utf-8" else decoder.decode(block).encode()
+            chunks: Iterator[bytes] = decompressed_chunks(self.path)
+            if self.encoding != "utf-8":
+                chunks = map(str.encode, codecs.iterdecode(chunks, self.encoding, "replace"))
+            gathered = bytearray(next(chunks, b"").removeprefix(codecs.BOM_UTF8))
+            try:
+                for chunk in chunks:
+                    if len(gathered) >= BLOCK_BYTES:
+                        yield bytes(gathered)
+                        gathered.clear()
+                    gathered += chunk
+            except CutOff:
+                yield from filter(None, [bytes(gathered)])
+                raise
+            yield bytes(gathered)
         yield b""
 
 
 def open_delimited(name: str, path: Path, known: Collection[str], encoding: str | None) -> Grid:
-    with open_decompressed(path) as file:
-        head = file.read(HEAD_BYTES)
+    head = first_bytes(path, HEAD_BYTES)
     encoding = codecs.lookup(encoding or _encoding_of(name, head)).name
     text = head.decode(encoding, errors="replace").lstrip("\ufeff")
-    if "\0" in text[:1000]:
+    if "\0" in text[:1000].rstrip("\0"):
         raise InputError(_UNKNOWN_FORMAT.format(name))
-    stated = re.match(r'"?sep=([,;|\t])', text)
-    tried = {mark: _first_rows(text, mark) for mark in (stated[1] if stated else SEPARATORS)}
-    guesses = {mark: find_header(rows, known) for mark, (rows, _) in tried.items()}
-    # Spaces separate the words of titles and names too, so they are the last resort.
-    marks = [mark for mark in guesses if mark != " " and any(guesses[mark][:2])] or list(guesses)
-    if guesses.get(" ", (0,))[0] > 1 and not any(guesses[mark][0] for mark in marks):
-        marks = [" "] if not any(guesses[mark].regular_rows > 1 for mark in marks) else marks
-    separator = max(marks, key=lambda mark: guesses[mark][:2])
-    guess, (rows, starts) = guesses[separator], tried[separator]
+    separator = _separator(text, known)
+    rows, starts = _first_rows(text, separator)
+    guess = find_header(rows, known)
     header = header_of(guess, rows)
     while header and not header[-1]:
         header.pop()
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{name} has more columns than the limit of {MAX_COLUMNS:,}.")
-    first_row_line = starts[guess.row + (guess.names is not None)] if header else 1
-    whole = _Text(name, path, encoding, separator, len(header), first_row_line)
+    first = guess.row + (guess.names is not None) if header else 0
+    least = _least_width(rows[first:], len(header))
+    whole = _Text(name, path, encoding, separator, len(header), least, starts[first])
     pieces: list[Piece] = [whole]
-    if encoding == "utf-8" and path.stat().st_size > PIECE_BYTES:
-        with path.open("rb") as file:
-            pieces = whole.split() if file.read(HEAD_BYTES) == head else pieces
+    if encoding == "utf-8" and not compression_of(path):
+        start = len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
+        pieces = replace(whole, start=start, end=path.stat().st_size).split()
     notes = () if encoding.startswith("utf") else (_ENCODING_NOTE.format(encoding),)
     return Grid("TSV" if separator == "\t" else "CSV", header, pieces, notes)
+
+
+def _separator(text: str, known: Collection[str]) -> str:
+    if stated := re.match(r'"?sep=([,;|\t])', text):
+        return stated[1]
+
+    def merit(separator: str) -> tuple[int, ...]:
+        guess = find_header(_first_rows(text, separator)[0], known)
+        # Spaces also separate the words of titles and names, so they must fit more rows to win.
+        fits = guess.regular_rows > 1 if separator == " " else guess.regular_rows > 0
+        return (
+            guess.known_names * (separator != " "),
+            guess.regular_rows * fits,
+            guess.known_names,
+        )
+
+    return max(SEPARATORS, key=merit)
+
+
+def _least_width(rows: list[list[str]], width: int) -> int:
+    """A short row is cut off, unless the file's habit is to leave out a row's last empty cells."""
+    rows = [row for row in rows if not row[0].startswith("#")]
+    short = sum(len(row) < width for row in rows)
+    return 1 if short > 1 and all(row[-1].strip() for row in rows) else width
 
 
 _UNKNOWN_FORMAT = (
@@ -185,10 +226,11 @@ _ENCODING_NOTE = "Read as {} text. If letters look wrong, import it again with -
 def _encoding_of(name: str, head: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    # The head may stop in the middle of a character.
-    end = len(head) - len(head) % 4
-    while end > 4 and not head[end - 4 : end].isascii():
-        end -= 4
+    # A head that stops in the middle of a character would fit no Unicode encoding.
+    end = len(head)
+    if not head.endswith((b"\n", b"\n\0")):
+        ends = range(end // 4 * 4, 0, -4)
+        end = next((end for end in ends if head[end - 4 : end].isascii()), end)
     encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
     match = from_bytes(head[:end], cp_isolation=encodings, threshold=1.0).best()
     if match is None:

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 import pyarrow as pa
 
+from midmod.readers.compression import CutOff, decompressed_chunks
 from midmod.runtime.arrays import Ints
 
 BATCH_ROWS = 65_536
@@ -44,6 +47,15 @@ class Grid:
     """A table without a header has "1", "2" and so on."""
     pieces: list[Piece]
     notes: tuple[str, ...] = ()
+
+
+def first_bytes(path: Path, size: int) -> bytes:
+    head = b""
+    with suppress(CutOff):
+        for chunk in decompressed_chunks(path):
+            if len(head := head + chunk) >= size:
+                break
+    return head[:size]
 
 
 def column_key(name: str) -> str:

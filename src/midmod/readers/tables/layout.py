@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from midmod.errors import InputError
 from midmod.readers.options import ReadOptions
-from midmod.readers.tables.grid import column_key
+from midmod.readers.tables.grid import Grid, column_key
 from midmod.readers.tables.vocabulary import (
     OTHER,
     SPELLINGS,
@@ -25,10 +25,8 @@ _NEEDS: dict[Kind, list[tuple[str, ...]]] = {
     "likes": [("liker_id",), ("post_id",), ("liked_at",)],
     "spans": [("account_id", "handle"), ("observed_from",), ("observed_to",)],
 }
-_POST_CONTENT = {"text", "is_repost", "repost_of_id", "repost_of_author_id", "quote_of_id"} | {
-    "reply_to_id",
-    "repost_count",
-}
+_POST_CONTENT = {"text", "is_repost", "repost_count", "quote_of_id", "reply_to_id"}
+_POST_CONTENT |= {"repost_of_id", "repost_of_author_id", "repost_of_author_handle"}
 _PROFILE = {"description", "follower_count", "following_count", "post_count"}
 
 
@@ -44,9 +42,12 @@ class Layout:
     positions: dict[str, int]
     """Of each of midmod's columns that the table has."""
     header: Sequence[str]
+    is_guarded: bool
+    """Whether midmod put an apostrophe before cells that look like formulas."""
 
 
-def recognise(name: str, header: Sequence[str], options: ReadOptions) -> Layout:
+def recognise(name: str, grid: Grid, options: ReadOptions) -> Layout:
+    header = grid.header
     keys = [column_key(column) for column in header]
     tool = next((t for t in TOOLS if set(map(column_key, t.signature)) <= set(keys)), OTHER)
     stated = _stated_positions(header, options.columns)
@@ -66,7 +67,8 @@ def recognise(name: str, header: Sequence[str], options: ReadOptions) -> Layout:
             )
     is_x = any(word in key for key in keys for word in X_WORDS)
     platform = tool.platform or ("x" if is_x else platform_name(options.platform))
-    return Layout(kind, tool, platform, found[kind], header)
+    is_guarded = tool.name == "midmod" and grid.container in ("CSV", "TSV")
+    return Layout(kind, tool, platform, found[kind], header, is_guarded)
 
 
 def platform_name(name: str | None) -> str | None:
@@ -136,7 +138,7 @@ def _kind(
     if complete("follows") and not (has_content and complete("posts")):
         return "follows"
     if found["spans"].keys() & {"observed_from", "observed_to"}:
-        return "spans"
+        return "accounts" if has_profile else "spans"
     if (
         spelling("likes", "liker_id").startswith("like")
         or spelling("likes", "liked_at") == "likedat"

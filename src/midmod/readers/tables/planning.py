@@ -42,7 +42,7 @@ class _TablePart:
             columns = [rows.columns[wanted.index(at)] for at in self.layout.positions.values()]
             cells = Cells(self.file, self.layout, self.options, replace(rows, columns=columns))
             tables = _READERS[self.layout.kind](cells) | {"rejected": cells.rejected()}
-            yield Batch(tables, cells.records(), notes=cells.notes)
+            yield Batch(tables, cells.records())
 
 
 def plan_table(item: Input, options: ReadOptions) -> Plan:
@@ -54,7 +54,7 @@ def plan_table(item: Input, options: ReadOptions) -> Plan:
         if not grid.header:
             continue
         try:
-            layout = recognise(item.name, grid.header, options)
+            layout = recognise(item.name, grid, options)
         except UnknownTable as error:
             unknown.append(error)
             notes.append(f"Passed over {grid.container}, whose columns are unknown.")

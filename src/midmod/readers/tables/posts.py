@@ -35,12 +35,19 @@ def read_posts(cells: Cells) -> Tables:
         posts[f"{link}_id"] = _linked(cells, cells.ids(f"{link}_id"))
         authors = accounts.named(f"{link}_author_id", f"{link}_author_handle")
         posts[f"{link}_author_id"] = _linked(cells, authors)
+    if "reply_to_id" in cells and cells.layout.tool != MIDMOD:
+        # X also names an account here when a post that answers nothing starts with a handle.
+        answers_nothing = posts["reply_to_id"].is_null()
+        posts["reply_to_author_id"] = values.null_where(
+            answers_nothing, posts["reply_to_author_id"]
+        )
     posts["edit_of_id"] = _first_version(cells, posts["post_id"])
     posts |= _content(cells, posts)
     profile = {
         "platform": accounts.platforms,
         "account_id": posts["author_id"],
         "fetched_at": posts["fetched_at"],
+        "handle": cells.handles("author_handle"),
         **profile_columns(cells, "author_"),
     }
     if cells.layout.tool == MINET_BLUESKY:
@@ -48,14 +55,14 @@ def read_posts(cells: Cells) -> Tables:
         posts |= _as_reposts(cells, accounts, posts)
     else:
         original_times = _times_of_linked(cells, posts, "repost_of")
-    others = [(_reposted(posts, original_times)), _quoted(cells, posts)]
+    others = [_reposted(posts, original_times), _quoted(cells, posts)]
     posts |= {
         name: values.null_where(posts["is_repost"], posts[name])
         for name in (*_COUNTS, *_REPLY_AND_QUOTE)
     }
     tables = [cells.sound(posts)]
     tables += [cells.sound(other, _is_whole(other)) for other in others]
-    has_profile = any(f"author_{name}" in cells for name in profile if name != "account_id")
+    has_profile = any(f"author_{name}" in cells for name in profile)
     return {
         "posts": pa.concat_tables([conform("posts", table) for table in tables]),
         "accounts": accounts.pairs(*([cells.sound(profile)] if has_profile else [])),
@@ -95,6 +102,12 @@ def _content(cells: Cells, posts: Columns) -> Columns:
         authors = pc.coalesce(authors, pc.if_else(prefixed, named, None))
         mentions = _without_automatic(mentions, prefixed, authors, named)
     hashtags = cells.lists("hashtags")
+    if cells.layout.tool == MIDMOD:
+        # An export scores every text that is known, even an empty one.
+        unknown = pc.and_(cells.words("sentiment").is_null(), pc.equal(texts.fill_null(""), ""))
+        texts, mentions, hashtags = (
+            values.null_where(unknown, column) for column in (texts, mentions, hashtags)
+        )
     return {
         "is_repost": is_repost,
         "repost_of_author_id": authors,
@@ -153,7 +166,9 @@ def _as_reposts(cells: Cells, accounts: Accounts, posts: Columns) -> Columns:
     reposters = accounts.named("reposter_id", "reposter_handle")
     is_repost = reposters.is_valid()
     times = pc.if_else(is_repost, cells.times("reposted_at"), posts["created_at"])
-    ids = pc.binary_join_element_wise(reposters, posts["post_id"], " reposted ")
+    # The same stand-in as for a feed's repost without an address, so that the two merge.
+    originals = pc.replace_substring(posts["post_id"], "at://", "", max_replacements=1)
+    ids = pc.binary_join_element_wise("at://", reposters, "/app.bsky.feed.repost/", originals, "")
     return {
         "is_repost": is_repost,
         "post_id": pc.coalesce(ids, posts["post_id"]),

@@ -40,17 +40,17 @@ class Records:
 
 
 def split_records(
-    block: bytes, separator: str, slots: Ints, width: int, *, final: bool, most: int
+    block: bytes, separator: str, slots: Ints, widths: tuple[int, int], *, final: bool, most: int
 ) -> Records:
     """Up to ``most`` complete records, without blank ones.
 
-    ``slots`` gives each column's place among the wanted ones, or -1. ``width`` is the number of
-    cells expected, or 0. ``final`` says that no bytes follow.
+    ``slots`` gives each column's place among the wanted ones, or -1. ``widths`` are the fewest and
+    most cells expected. ``final`` says that no bytes follow.
     """
     data = np.frombuffer(block, np.uint8)
     facts = np.empty((most, 6), np.int32)
     spans = np.zeros((most, int(slots.max(initial=-1)) + 1, 3), np.int32)
-    count, used, lines = _split(data, ord(separator), slots, width, final, facts, spans)
+    count, used, lines = _split(data, ord(separator), slots, widths, final, facts, spans)
     return Records(data, facts[:count], spans, used, lines)
 
 
@@ -95,7 +95,13 @@ def _closing_quote(data: Array, at: int, separator: int) -> tuple[int, int, int]
 
 @kernel
 def _split(
-    data: Array, separator: int, slots: Ints, width: int, final: bool, facts: Ints, spans: Ints
+    data: Array,
+    separator: int,
+    slots: Ints,
+    widths: tuple[int, int],
+    final: bool,
+    facts: Ints,
+    spans: Ints,
 ) -> tuple[int, int, int]:
     count = start = line = 0
     one_line = False
@@ -134,7 +140,7 @@ def _split(
         if at + 1 >= len(data) and not final:
             break
         # A record of several lines with the wrong width began with a stray mark. Read it again.
-        one_line = breaks > 0 and width > 0 and (filled > width or cells < width)
+        one_line = breaks > 0 and (cells < widths[0] or filled > widths[1])
         if one_line:
             continue
         if filled:

@@ -65,7 +65,16 @@ def read_accounts(cells: Cells) -> Tables:
         "handle": cells.handles("handle"),
         "fetched_at": cells.times("fetched_at"),
     }
-    return {"accounts": cells.sound(columns | profile_columns(cells))}
+    columns |= profile_columns(cells)
+    if "has_description" in cells:
+        # A table cannot tell an empty description from an unknown one. This column can.
+        described = cells.flags("has_description")
+        columns["description"] = pc.if_else(described, columns["description"], "")
+    tables: Tables = {}
+    if "observed_from" in cells:
+        spans = _span_columns(cells, accounts, columns["account_id"])
+        tables["spans"] = cells.sound(spans, spans["observed_from"].is_valid())
+    return tables | {"accounts": cells.sound(columns)}
 
 
 def read_follows(cells: Cells) -> Tables:
@@ -95,6 +104,11 @@ def read_likes(cells: Cells) -> Tables:
 
 def read_spans(cells: Cells) -> Tables:
     accounts = Accounts(cells)
+    ids = cells.require("account_id", accounts.named("account_id", "handle"))
+    return {"spans": cells.sound(_span_columns(cells, accounts, ids)), "accounts": accounts.pairs()}
+
+
+def _span_columns(cells: Cells, accounts: Accounts, ids: pa.Array) -> dict[str, pa.Array]:
     start, end = cells.times("observed_from"), cells.times("observed_to")
     cells.reject(pc.greater(start, end), lambda _: "observed_from is after observed_to")
     cells.reject(
@@ -102,11 +116,10 @@ def read_spans(cells: Cells) -> Tables:
         lambda _: "a span needs both observed_from and observed_to, or neither",
     )
     usual = pc.if_else(start.is_valid(), "complete", "unobserved")
-    columns = {
+    return {
         "platform": accounts.platforms,
-        "account_id": cells.require("account_id", accounts.named("account_id", "handle")),
+        "account_id": ids,
         "observed_from": start,
         "observed_to": end,
         "status": pc.coalesce(cells.words("status"), usual),
     }
-    return {"spans": cells.sound(columns), "accounts": accounts.pairs()}

@@ -4,6 +4,7 @@ Each parser gives null for a cell that it cannot read. ``blank_to_null`` comes f
 caller can tell those from empty cells.
 """
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -196,5 +197,5 @@ def keep_items(lists: pa.ListArray, keep: pa.Array) -> pa.ListArray:
 
 
 def _lists_of(rows: pa.Array, items: pa.Array, like: pa.ListArray) -> pa.ListArray:
-    offsets = rows.to_numpy().searchsorted(range(len(like) + 1)).astype("int32")
+    offsets = rows.to_numpy().searchsorted(np.arange(len(like) + 1)).astype("int32")
     return pa.ListArray.from_arrays(offsets, items, mask=like.is_null())

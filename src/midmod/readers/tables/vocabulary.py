@@ -68,6 +68,7 @@ SPELLINGS: dict[Kind, Spellings] = {
     repost_count retweet_count public_metrics.retweet_count public_metrics.repost_count
         retweets_count reblogs_count retweets reposts
     like_count favorite_count public_metrics.like_count likes_count favourite_count likes
+    sentiment
     embedded
     crawled
     author_name author_fullname user_display_name name
@@ -84,6 +85,9 @@ SPELLINGS: dict[Kind, Spellings] = {
     handle screen_name username user_screen_name acct
     name display_name
     description bio
+    has_description
+    observed_from
+    observed_to
     follower_count followers_count public_metrics.followers_count followers
     following_count friends_count public_metrics.following_count follows_count following friends
         follows
@@ -150,7 +154,7 @@ MINET_BLUESKY = Tool(
     },
 )
 MIDMOD = Tool("midmod", ("post_id", "is_repost", "embedded", "crawled"))
-MIDMOD_ACCOUNTS = Tool("midmod", ("account_id", "handle", "following_count", "fetched_at"))
+MIDMOD_ACCOUNTS = Tool("midmod", ("account_id", "has_description", "observed_from"))
 TOOLS = (
     TWARC,
     RTWEET,

@@ -1,0 +1,241 @@
+"""Signs that a collection would mislead. Each check gives a sentence or two, or nothing."""
+
+import math
+import re
+from collections import Counter
+
+import numpy as np
+import pyarrow.parquet as pq
+
+from midmod.analysis.caveats import not_english
+from midmod.corpus.columns import REPOST
+from midmod.corpus.edges import Edges
+from midmod.corpus.scope import Scope
+from midmod.runtime.arrays import Ints
+from midmod.runtime.clock import DAY, HOUR, MINUTE, show
+
+_SAMPLED_POSTS = 1_000
+_LEAST_AUTHORS = 20
+_WORD = re.compile(r"https?://\S+|(#\w+|\w{4,})")
+
+
+def find(scope: Scope) -> dict[str, str]:
+    if scope.corpus.posts.embedded.all():
+        return {"no_posts": "The study has no posts yet. Import a file of posts."}
+    found = {
+        "reversed_graph": _reversed_graph(scope),
+        "no_graph": _no_graph(scope),
+        "unexplained_reposts": _unexplained_reposts(scope),
+        "no_reposts": _no_reposts(scope),
+        "unobserved_accounts": _unobserved_accounts(scope),
+        "incomplete_timelines": _incomplete_timelines(scope),
+        "late_timelines": _late_timelines(scope),
+        "time_gaps": _time_gaps(scope),
+        "early_reposts": _early_reposts(scope),
+        "keyword_collection": _keyword_collection(scope),
+        "not_english": " ".join(not_english(scope)),
+        "missing_columns": _missing_columns(scope),
+    }
+    return {key: sentence for key, sentence in found.items() if sentence}
+
+
+def _reposts(scope: Scope) -> tuple[Ints, Ints]:
+    """The author and the reposter of each repost whose author is known."""
+    reactions = scope.corpus.reactions
+    known = (reactions.kind == REPOST) & (reactions.author >= 0)
+    return reactions.author[known], reactions.actor[known]
+
+
+def explained_share(scope: Scope) -> float | None:
+    author, reposter = _reposts(scope)
+    studied = np.maximum(author, reposter) < scope.corpus.facts.studied
+    if not len(scope.follows) or not studied.any():
+        return None
+    return float((scope.follows.find(author[studied], reposter[studied]) >= 0).mean())
+
+
+def _reversed_graph(scope: Scope) -> str:
+    """A sign test on the pairs whose follow runs one way only."""
+    if not len(scope.follows):
+        return ""
+    pairs = Edges.distinct(*_reposts(scope))
+    along = scope.follows.find(pairs.followee, pairs.follower) >= 0
+    against = scope.follows.find(pairs.follower, pairs.followee) >= 0
+    if against.sum() - along.sum() <= math.sqrt((along != against).sum()):
+        return ""
+    return (
+        f"The follow graph looks reversed: of the pairs in which one account reposted another, "
+        f"{along.mean():.0%} fit it as given and {against.mean():.0%} fit it turned round. If so, "
+        "import it again with --column follower_id=NAME --column followee_id=NAME swapped."
+    )
+
+
+def _no_graph(scope: Scope) -> str:
+    if scope.has_graph:
+        return ""
+    why = (
+        "No follow joins two accounts with an observed timeline. Check that the follows and the "
+        "posts name accounts alike."
+        if len(scope.follows)
+        else "There is no follow graph."
+    )
+    return f"{why} Edges are the pairs that interacted, and only the forward protocol applies."
+
+
+def _unexplained_reposts(scope: Scope) -> str:
+    share = explained_share(scope)
+    if share is None or share >= 0.5:
+        return ""
+    return (
+        f"{1 - share:.0%} of the reposts between studied accounts are not by a follower of the "
+        "author. The graph may be partial, or those posts came by other routes."
+    )
+
+
+def _no_reposts(scope: Scope) -> str:
+    posts = scope.corpus.posts
+    passed_on = (posts.is_repost | posts.is_quote) & ~posts.embedded
+    if not passed_on.any():
+        return (
+            "No post is a repost or a quote, so there is no diffusion to learn from. If a table "
+            "has them, name its column with --column repost_of_id=NAME."
+        )
+    unknown = np.count_nonzero(passed_on & (posts.shared_author < 0))
+    if unknown < 0.1 * passed_on.sum():
+        return ""
+    return (
+        f"For {unknown:,} of {passed_on.sum():,} reposts and quotes, the original's author is "
+        "unknown, so they label no edge. Add the originals, or a repost_of_author_id column."
+    )
+
+
+def _unobserved_accounts(scope: Scope) -> str:
+    follows, studied = scope.follows, scope.corpus.facts.studied
+    in_graph = np.zeros(len(scope.observed), bool)
+    in_graph[follows.followee] = in_graph[follows.follower] = True
+    if not in_graph[studied:].any():
+        return ""
+    return (
+        f"{in_graph[studied:].sum():,} of the {in_graph.sum():,} accounts in the follow graph have "
+        "no observed timeline. Whether they repost is unknown, so their follows count for "
+        "homogeneity but are not modelled."
+    )
+
+
+def _incomplete_timelines(scope: Scope) -> str:
+    statuses: dict[str, set[str]] = {}
+    for segment in scope.corpus.manifest.segments("spans"):
+        with pq.ParquetFile(scope.corpus.store.data_folder / segment.file) as file:
+            for span in file.read(["account_id", "status"]).to_pylist():
+                statuses.setdefault(span["status"] or "complete", set()).add(span["account_id"])
+    complete = statuses.pop("complete", set())
+    counts = [
+        f"{len(accounts - complete):,} {status}"
+        for status, accounts in sorted(statuses.items())
+        if accounts - complete
+    ]
+    return f"Some timelines could not be read in full: {', '.join(counts)}." if counts else ""
+
+
+def _late_timelines(scope: Scope) -> str:
+    """An account that was reposted long before its first item has posts that are missing."""
+    corpus = scope.corpus
+    reactions = corpus.reactions
+    rows = np.flatnonzero((reactions.author >= 0) & (reactions.author < corpus.facts.studied))
+    authors = reactions.author[rows]
+    early = reactions.time[rows] < corpus.accounts.observed_from[authors] - DAY
+    if not (late := len(np.unique(authors[early]))):
+        return ""
+    return (
+        f"The timelines of {late:,} studied accounts start late: others reacted to posts of theirs "
+        "from before the first that was collected. Rates are taken over observed time."
+    )
+
+
+def _time_gaps(scope: Scope) -> str:
+    """Silences with many posts in as long a time on both sides. Nights and weekends recur."""
+    posts = scope.corpus.posts
+    times = posts.time[~posts.embedded]
+    last = np.flatnonzero(np.diff(times) >= HOUR)
+    start, end = times[last], times[last + 1]
+    length = end - start
+    before = last + 1 - np.searchsorted(times, start - length)
+    after = np.searchsorted(times, end + length) - last - 1
+    gaps = np.flatnonzero(np.minimum(before, after) >= np.where(length >= DAY, 30, 500))
+    firsts, lasts = (np.searchsorted(start, start[gaps] + days * DAY) for days in (-15, 15))
+    alike = [
+        np.sum(length[a:b] >= length[gap] / 3)
+        for gap, a, b in zip(gaps, firsts, lasts, strict=True)
+    ]
+    gaps = gaps[np.array(alike) <= 3]
+    if not len(gaps):
+        return ""
+    longest = gaps[np.argmax(length[gaps])]
+    others = f" It is the longest of {len(gaps):,} such gaps." if len(gaps) > 1 else ""
+    return (
+        f"There is a gap in time: no post from {show(start[longest], scope.timezone)} to "
+        f"{show(end[longest], scope.timezone)}, with many on both sides.{others} If collection "
+        "stopped, that time wrongly counts as silence: start after it with --since."
+    )
+
+
+def _early_reposts(scope: Scope) -> str:
+    posts = scope.corpus.posts
+    reposts = np.flatnonzero(posts.original >= 0)
+    early = np.count_nonzero(posts.time[reposts] < posts.time[posts.original[reposts]] - MINUTE)
+    if early <= 0.01 * len(reposts):
+        return ""
+    return (
+        f"{early:,} of {len(reposts):,} reposts are dated before their originals. The files may "
+        "differ in time zone or date order: see --assume-timezone and --date-order."
+    )
+
+
+def _keyword_collection(scope: Scope) -> str:
+    posts = scope.corpus.posts
+    per_author = np.bincount(posts.author[~posts.embedded])
+    authors, once = np.count_nonzero(per_author), np.count_nonzero(per_author == 1)
+    if authors < _LEAST_AUTHORS:
+        return ""
+    word, share = _commonest_word(scope)
+    if share >= 0.6:
+        sign = f"{share:.0%} of the posts contain {word!r}"
+    elif once >= 0.6 * authors:
+        sign = f"{once / authors:.0%} of the authors have a single post"
+    else:
+        return ""
+    return (
+        f"This looks like a keyword search or a sample, not whole timelines: {sign}. Rates of "
+        "activity are then too low, and an account that kept quiet is missing, not a negative."
+    )
+
+
+def _commonest_word(scope: Scope) -> tuple[str, float]:
+    posts = scope.corpus.posts
+    rows = np.flatnonzero((posts.text_row >= 0) & ~posts.embedded)
+    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLED_POSTS)).astype(int)]
+    words: Counter[str] = Counter()
+    for text in scope.corpus.texts(rows).to_pylist():
+        words.update(
+            sorted({word.lstrip("#") for word in _WORD.findall((text or "").lower()) if word})
+        )
+    word, count = (words.most_common(1) or [("", 0)])[0]
+    return word, count / max(len(rows), 1)
+
+
+def _missing_columns(scope: Scope) -> str:
+    posts, accounts = scope.corpus.posts, scope.corpus.accounts
+    studied = slice(scope.corpus.facts.studied)
+    known = {
+        "text (topics, sentiment, mentions, hashtags, links)": (posts.text_row >= 0).any(),
+        "media": (posts.has_media >= 0).any(),
+        "repost counts": (posts.repost_count >= 0).any(),
+        "like counts": (posts.like_count >= 0).any(),
+        "follower counts": np.isfinite(accounts.follower_count[studied]).any(),
+        "lifetime post counts": np.isfinite(accounts.post_count[studied]).any(),
+        "account ages": np.isfinite(accounts.created[studied]).any(),
+        "profile descriptions": np.isfinite(accounts.has_description[studied]).any(),
+    }
+    if not (missing := [name for name, is_known in known.items() if not is_known]):
+        return ""
+    return f"The input has no {', '.join(missing)}. Features that need them are unknown, not zero."
