@@ -1,7 +1,5 @@
 """What a reader must be told about the data behind a result. Each gives a sentence or none."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from midmod.corpus.scope import Scope
@@ -59,15 +57,11 @@ def dominant_posts(scope: Scope, diffusions: Ints) -> list[str]:
 
 def unknown_features(rows: Floats) -> list[str]:
     """From some rows of the paper's features, those that the input cannot supply."""
-    absent = np.isnan(rows.reshape(-1, rows.shape[-1])[:, : len(PAPER)]).all(axis=0)
-    names = _without_sides(name for name, gone in zip(PAPER, absent, strict=True) if gone)
+    absent = (name for at, name in enumerate(PAPER) if np.isnan(rows[..., at]).all())
+    names = dict.fromkeys(name.partition("_")[2] or name for name in absent)
     if not names:
         return []
     return [f"The data cannot supply these features, so they are missing: {', '.join(names)}."]
-
-
-def _without_sides(names: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(name.partition("_")[2] or name for name in names))
 
 
 def not_english(scope: Scope) -> list[str]:

@@ -172,7 +172,7 @@ class Fit(TableResult):
     saved: SavedModel[Any, Any] = field(repr=False)
 
     def headline(self) -> str:
-        return f"Fitted the {self.model} model, for windows of {self.days:g} days and for single posts."
+        return f"Fitted the {self.model} model, for {self.days:.3g}-day windows and for posts."
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model, for ``model=path``; or the table, to .csv, .parquet or .xlsx."""

@@ -269,7 +269,7 @@ def _result(
         model=name,
         trained_on=scope.subject.name if isinstance(model, str) else model.topic,
         cases=round(outcomes.weights.sum()),
-        positives=round(outcomes.weights @ outcomes.y),
+        positives=round(outcomes.weights[outcomes.y].sum()),
         gains=gains,
         precision_recall=curves,
         calibration=calibration,

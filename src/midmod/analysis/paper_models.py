@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def _require_training(scope: Scope, pieces: list[Cases], found: int, what: str, 
     require_cases(
         found,
         sum(int((~cases.y).sum()) for cases in pieces),
-        f"{what} passed on {scope.subject.name} between {show(first, scope.timezone)} and the cutoff",
+        f"{what} passed on {scope.subject.name} from {show(first, scope.timezone)} to the cutoff",
         "Choose a wider topic, another --as-of, or more --reactions.",
     )
 
@@ -103,7 +104,7 @@ def post_cases(scope: Scope, length: int) -> Cases:
     rng, start, posts = scope.rng(), scope.start, scope.corpus.posts
     for start, end in _training_windows(scope, length, found):
         bounds = np.linspace(start, end, _STEPS_PER_WINDOW + 1).astype(np.int64).tolist()
-        for first, last in zip(bounds, bounds[1:], strict=False):
+        for first, last in pairwise(bounds):
             past = scope.at(first)
             exposures, y, weights = Audience.of(past, first, last).sample(
                 first, scope.cutoff, _MOST_POSITIVES, _MOST_NEGATIVES, rng

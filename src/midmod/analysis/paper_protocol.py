@@ -62,10 +62,10 @@ class PaperEvaluation(TableResult):
 
     def headline(self) -> str:
         return (
-            f"Trained on {self.trained_on}, the {self.model} model has F1 {self.f1(self.model):.2f} "
-            f"on balanced samples ({self.positives:,} of {self.edges:,} edges diffused). The rule "
-            f'"the follower interacted" alone has {self.f1(RULE):.2f}. With the labelled events '
-            f"withheld from the features, the model has {self.f1(self.model, WITHHELD):.2f}."
+            f"{self.positives:,} of {self.edges:,} edges diffused. Trained on {self.trained_on}, "
+            f"the {self.model} model has F1 {self.f1(self.model):.2f} on balanced samples, and "
+            f"{self.f1(self.model, WITHHELD):.2f} with the labelled events withheld from its "
+            f'features. The rule "the follower interacted" alone has {self.f1(RULE):.2f}.'
         )
 
     def tables(self) -> dict[str, pa.Table]:

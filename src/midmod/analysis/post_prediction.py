@@ -1,4 +1,4 @@
-"""Who will pass on each real post after the cutoff. The rows may run to billions, so they stream."""
+"""Who will pass on each real post after the cutoff. The rows stream: there may be billions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -124,8 +124,8 @@ class PostPrediction(StreamedResult):
 
     def headline(self) -> str:
         return (
-            f"The {self.posts:,} posts of the {self.days:.3g} days after the cutoff reach a studied "
-            f"follower {self.row_count:,} times. The {self.model} model expects "
+            f"The {self.posts:,} posts of the {self.days:.3g} days after the cutoff reach a "
+            f"studied follower {self.row_count:,} times. The {self.model} model expects "
             f"{self.summary.expected_reposts:,.0f} diffusions."
         )
 

@@ -186,7 +186,9 @@ def predict_window(scope: Scope, model: Model, days: float, author: str | None) 
         table = estimates_table(names, "window_probability", estimate)
         reposts = _expected_reposts(scope, estimate.probability, days)
         studied = scope.corpus.facts.studied
-        totals = (np.bincount(ends, reposts, studied) for ends in (followee, follower))
+        totals = (
+            np.bincount(ends, reposts, studied).astype(float) for ends in (followee, follower)
+        )
         return WindowPrediction(
             table=table.append_column("reasons", reasons_column(reasons, len(order))),
             context=Context.of(scope),

@@ -53,8 +53,7 @@ def account_features(scope: Scope, activity: Activity, evidence: Evidence) -> di
         "period_reposted_share": _ratio(reposted, items - reposts),
         "period_repost_delay": _ratio(delay, timed),
         "activity": np.minimum(all_items / days / 24, 1),
-        "directed_ratio": directed / np.maximum(all_items, 1),
-        "mention_rate": np.minimum(mentioned / _GUILLE_MENTIONS_PER_DAY, 1) * if_naming_known,
+        "mention_rate": np.minimum(named / _GUILLE_MENTIONS_PER_DAY, 1),
     }
     return {name: values.astype(np.float32) for name, values in features.items()}
 

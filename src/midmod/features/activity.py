@@ -21,7 +21,7 @@ POLAR = np.float32(0.05)
 
 # Columns of Activity.by_period.
 ITEMS, REPOSTS, REPOSTED, TIMED, DELAY_HOURS = range(5)
-# Rows of Activity.shares. Each holds the posts for which it is true, and those for which it is known.
+# Rows of Activity.shares. Each counts the posts for which it is true, and for which it is known.
 DIRECTED, NAMING, LIKED, POSITIVE, NEGATIVE, HASHTAG, URL, MEDIA = range(8)
 OF_REPOSTS = 3
 """Added to HASHTAG, URL or MEDIA, for the same share among reposts."""
@@ -36,8 +36,6 @@ class Activity:
     received: Floats
     contacts: Edges
     """Pairs whose follower has mentioned, answered, quoted or reposted the followee."""
-    mentions: Edges
-    """Those in which it has mentioned or answered."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +84,6 @@ def measure_activity(scope: Scope, evidence: Evidence) -> Activity:
                 total.shares + part.shares,
                 total.received + part.received,
                 total.contacts.union(part.contacts),
-                total.mentions.union(part.mentions),
             )
         return total
 
@@ -138,7 +135,7 @@ def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity
         posts.addressed,
         spans.observed_from,
     )
-    return Activity(by_period, shares, received, *_pairs(scope, posts, part, kept))
+    return Activity(by_period, shares, received, _contacts(scope, posts, part, kept))
 
 
 def _reception(scope: Scope, evidence: Evidence, has_likes: bool, part: slice) -> _Reception:
@@ -158,16 +155,13 @@ def _reception(scope: Scope, evidence: Evidence, has_likes: bool, part: slice) -
     return _Reception(first_repost, reposted, liked)
 
 
-def _pairs(scope: Scope, posts: Posts, part: slice, kept: Bools) -> tuple[Edges, Edges]:
-    def among_observed(named: Ints, author: Ints, counted: Bools) -> Edges:
-        counted = counted & (named >= 0) & (named != author) & scope.observed[named]
-        return Edges.distinct(named[counted], author[counted])
-
-    author = posts.author[part]
+def _contacts(scope: Scope, posts: Posts, part: slice, kept: Bools) -> Edges:
     post, addressed = posts.addresses(part)
     own = (kept & ~posts.is_repost[part])[post - part.start]
-    mentions = among_observed(addressed, posts.author[post], own)
-    return among_observed(posts.shared_author[part], author, kept).union(mentions), mentions
+    named = np.concatenate([posts.shared_author[part][kept], addressed[own]])
+    author = np.concatenate([posts.author[part][kept], posts.author[post[own]]])
+    counted = (named >= 0) & (named != author) & scope.observed[named]
+    return Edges.distinct(named[counted], author[counted])
 
 
 @kernel

@@ -42,9 +42,7 @@ Temporal | period_repost_share | share of reposts in the period | Of its reposts
 Temporal | period_reposted_share | share reposted in the period | Of its originals in this part of the day, those reposted
 Temporal | period_repost_delay | hours to first repost | Mean hours from its originals in this part of the day to their first repost
 Guille | activity | activity | Posts an hour, at most 1
-Guille | directed_ratio | directed-post ratio | All posts that mention or reply to another account
-Guille | mention_rate | mention rate | Mentions received a month over 200, at most 1
-Guille | has_mentioned | has mentioned the other | Has mentioned or replied to the other account of the pair
+Guille | mention_rate | mention rate | Times named a month over 200, at most 1
 """  # noqa: E501
 
 _OF_ACCOUNTS = [
@@ -62,13 +60,19 @@ _OF_PAIRS = [
         "mention_homogeneity",
         "Shared mentions",
         "Guille",
-        "Jaccard overlap of the studied accounts that the two have mentioned",
+        "Jaccard overlap of the studied accounts that the two have named",
     ),
     Feature(
         "past_diffusions",
         "Past reposts",
         "Baseline",
         "How often the follower has passed on the followee's posts, on any topic",
+    ),
+    Feature(
+        "recent_diffusions",
+        "Recent reposts",
+        "Baseline",
+        "Past reposts, each counting half as much for every 180 days of its age",
     ),
 ]
 
@@ -87,12 +91,16 @@ FEATURES = {
 PAPER = tuple(name for name, one in FEATURES.items() if one.group not in ("Guille", "Baseline"))
 """Osho, Goodman and Amariucai (2020), table 2."""
 
+_SHARED_WITH_GUILLE = ("mentioning_share", "interacted", "has_keyword", "period_post_share")
 GUILLE = (
     *(name for name, one in FEATURES.items() if one.group == "Guille"),
-    *(f"{side}_{name}" for side in SIDES for name in ("has_keyword", "period_post_share")),
+    *(f"{side}_{name}" for side in SIDES for name in _SHARED_WITH_GUILLE),
 )
-"""Guille, Hacid and Favre (2013). Their receptivity is the share of posts in the period."""
+"""Guille, Hacid and Favre (2013). Their receptivity is the share of posts in the period.
 
-PAST_COUNT = ("past_diffusions",)
+A repost counts as a mention, as "RT @name" did in their data. That makes a stronger baseline.
+"""
+
+PAST_COUNT = ("past_diffusions", "recent_diffusions")
 EVERY = (*PAPER, *(name for name in FEATURES if name not in PAPER))
 """The paper's come first."""

@@ -6,11 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from midmod.corpus.edges import Edges, pair_keys
+from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.accounts import account_features
 from midmod.features.activity import Activity, Evidence, measure_activity
+from midmod.features.catalogue import PAST_COUNT
 from midmod.features.overlap import Neighbours
+from midmod.features.past_count import RepostHistory, repost_history
 from midmod.runtime.arrays import Array, Floats, Ints
 from midmod.runtime.clock import PERIODS
 
@@ -48,16 +50,14 @@ class PaperFeatures:
             return self._connections.overlap(followee, follower, workers)
         if name == "mention_homogeneity":
             return self._mentioned.overlap(followee, follower, workers)
-        if name == "past_diffusions":
-            keys = pair_keys(followee, follower)
-            past = self._past_diffusions
-            return np.searchsorted(past, keys, side="right") - np.searchsorted(past, keys)
+        if name in PAST_COUNT:
+            history = self._history
+            totals = history.counts if name == "past_diffusions" else history.decayed
+            return np.append(totals, 0)[history.pairs.find(followee, follower)]
         side, _, own = name.partition("_")
         account, other = (followee, follower) if side == "followee" else (follower, followee)
         if own == "interacted":
             return self._activity.contacts.find(other, account) >= 0
-        if own == "has_mentioned":
-            return self._activity.mentions.find(other, account) >= 0
         return self._accounts[own][account]
 
     @cached_property
@@ -78,13 +78,8 @@ class PaperFeatures:
 
     @cached_property
     def _mentioned(self) -> Neighbours:
-        return self._neighbours(self._activity.mentions, mutual=False)
+        return self._neighbours(self._activity.contacts, mutual=False)
 
     @cached_property
-    def _past_diffusions(self) -> Ints:
-        """The pair of each diffusion on any topic, sorted."""
-        reactions, window = self.scope.corpus.reactions, self.scope.reaction_range()
-        counted = self.scope.counts_as_diffusion(window) & self.evidence.keeps(window)
-        keys = pair_keys(reactions.author[window][counted], reactions.actor[window][counted])
-        keys.sort()
-        return keys
+    def _history(self) -> RepostHistory:
+        return repost_history(self.scope, self.evidence)

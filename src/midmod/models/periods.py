@@ -28,7 +28,7 @@ class Cases:
 
     @classmethod
     def of_edges(cls, x: Floats, y: Bools, weights: Floats, followee: Ints) -> "Cases":
-        """From periods x edges x features, periods x edges, and a weight and followee for each edge."""
+        """``x`` is periods x edges x features, and ``y`` periods x edges."""
         period = np.repeat(np.arange(len(PERIODS)), x.shape[1])
         weights, followee = np.tile(weights, len(PERIODS)), np.tile(followee, len(PERIODS))
         return cls(x.reshape(-1, x.shape[2]), period, y.ravel(), weights, followee)

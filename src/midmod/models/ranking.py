@@ -46,4 +46,4 @@ class Ranking:
     def score(self, by_period: Floats) -> Floats:
         """The forest's own score for each edge, from periods x edges x features."""
         votes = [self.forest.probability(self.scaler.transform(x)) for x in by_period]
-        return self.period_shares @ np.array(votes)
+        return np.asarray(self.period_shares @ np.array(votes))

@@ -70,7 +70,7 @@ class Prediction(StudyBase):
         )
 
     def cross_test(self, **options: Unpack[Options]) -> CrossTest:
-        """Train on each topic and event type, test on each topic, and compare the types' features."""
+        """Train on each topic and event type, test on each topic, and compare their features."""
         from midmod.analysis.cross_test import cross_test
         from midmod.analysis.event_types import subjects_by_type
 

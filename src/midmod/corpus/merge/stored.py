@@ -30,7 +30,8 @@ def create_views(db: Database, data_folder: Path, manifest: Manifest) -> None:
                 total += segment.rows
             files = ", ".join(quote(str(data_folder / segment.file)) for segment in segments)
             rows = f"""
-                SELECT *, ({starts}::BIGINT[])[file_index::BIGINT + 1] + file_row_number AS stored_row
+                SELECT *, ({starts}::BIGINT[])[file_index::BIGINT + 1] + file_row_number
+                       AS stored_row
                 FROM read_parquet([{files}], hive_partitioning = false)"""
         else:
             db.register(f"no_{name}", schema.empty_table())

@@ -1,0 +1,45 @@
+"""How often each follower has passed on each followee's posts: the simplest strong baseline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from midmod.corpus.columns import Reactions
+from midmod.corpus.edges import Edges
+from midmod.corpus.scope import Scope
+from midmod.features.activity import Evidence, partitions
+from midmod.runtime.arrays import Floats
+from midmod.runtime.clock import DAY
+
+HALF_LIFE = 180 * DAY
+
+
+@dataclass(frozen=True)
+class RepostHistory:
+    pairs: Edges
+    counts: Floats
+    decayed: Floats
+
+
+def repost_history(scope: Scope, evidence: Evidence) -> RepostHistory:
+    """For the scope's edges, on any topic."""
+    scope = scope.about(None)
+
+    def count() -> RepostHistory:
+        parts = partitions(scope.reaction_range())
+        totals = np.zeros((2, len(scope.edges)))
+        for part in scope.corpus.workers.map(_count_part, (scope, evidence), parts):
+            totals += part
+        some = totals[0] > 0
+        return RepostHistory(scope.edges[some], *totals[:, some].astype(np.float32))
+
+    return scope.cached("repost-history", evidence, RepostHistory, count)
+
+
+def _count_part(shared: tuple[Scope, Evidence], part: slice) -> Floats:
+    scope, evidence = shared
+    reactions = Reactions(scope.corpus.folder)
+    edge = scope.edges.find(reactions.author[part], reactions.actor[part])
+    counted = (edge >= 0) & scope.counts_as_diffusion(part) & evidence.keeps(part)
+    decay = np.exp2((reactions.time[part][counted] - scope.cutoff) / HALF_LIFE)
+    return np.array([np.bincount(edge[counted], each, len(scope.edges)) for each in (None, decay)])
