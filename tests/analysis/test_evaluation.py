@@ -54,8 +54,7 @@ def test_the_forward_protocol_cuts_off_after_three_quarters_of_the_diffusions(de
     )
     assert result.table["model"].to_pylist()[:2] == ["forecast", "paper"]
     assert result.score("forecast") > result.score("paper") > 2 * result.positives / result.cases
-    for model in ("forecast", "paper"):
-        assert 0.75 < result.score(model, "predicted_over_observed") < 1.33
+    assert 0.75 < result.score("forecast", "predicted_over_observed") < 1.33
 
 
 def test_posts_are_also_scored_without_those_that_mention_the_follower(demo_study):

@@ -31,7 +31,7 @@ from midmod.runtime.arrays import Bools, Floats, Ints
 if TYPE_CHECKING:
     from midmod.charts import Chart
 
-REPEATS, FOLDS = 3, 10
+REPEATS, FOLDS = 2, 10
 _MOST_POSITIVES = 2_000
 _RESAMPLES = 200
 

@@ -11,6 +11,7 @@ from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.clock import PERIODS
 
 _MOST_PER_CLASS = 2_500
+_TREES = 50
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Ranking:
             chosen.append(rows[np.argsort(waits)[:count]])
         rows = np.concatenate(chosen)
         scaler = Scaler.fit(cases.x[rows])
-        forest = fit_forest(scaler.transform(cases.x[rows]), cases.y[rows], rng)
+        forest = fit_forest(scaler.transform(cases.x[rows]), cases.y[rows], rng, trees=_TREES)
         return cls(scaler, forest, counts / counts.sum())
 
     def top(self, count: int) -> Ints:

@@ -1,10 +1,16 @@
 """The one way in which midmod compiles a function."""
 
+import sys
 from collections.abc import Callable
+from functools import cache
+from inspect import ismodule
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import xxhash
 from numba.core import event
+from numba.extending import is_jitted
 
 from midmod.runtime.progress import say
 
@@ -16,12 +22,28 @@ def kernel(function: Function) -> Function:
 
     Kernels release the GIL and start no threads: ``Workers`` decides what runs in parallel.
     """
+    # Numba names the cached code after this, and by itself notices changes to one file only.
+    function.__qualname__ += "_" + _imports_digest(function.__module__)
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def inline(function: Function) -> Function:
     """A small function that is pasted into the kernels that call it."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+@cache
+def _imports_digest(module: str) -> str:
+    """Of a module's numbers, and of the files of the compiled functions that it imports."""
+    digest = xxhash.xxh3_64()
+    for name, value in sorted(vars(sys.modules[module]).items()):
+        home = value.__name__ if ismodule(value) else getattr(value, "__module__", None)
+        if isinstance(value, int | float):
+            digest.update(f"{name}={value}".encode())
+        elif (ismodule(value) or is_jitted(value)) and home != module and "midmod" in str(home):
+            source = Path(str(sys.modules[str(home)].__file__)).read_bytes()
+            digest.update(source + _imports_digest(home).encode())
+    return digest.hexdigest()
 
 
 class _AnnounceCompilation(event.Listener):  # type: ignore[misc]
