@@ -5,7 +5,7 @@ import io
 import lzma
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -18,6 +18,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+CHUNK_BYTES = 2**19
 MAX_RATIO = 500
 """Posts shrink 5 to 30 times. A file that expands more than this is refused..."""
 FREE_BYTES = 256 * 2**20
@@ -35,7 +36,7 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "zstd": lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
 }
 _DAMAGE: tuple[Any, ...] = (OSError, lzma.LZMAError, igzip_lib.IsalError, zstd.ZstdError)
-_READ_BYTES = 2**16
+_READ_BYTES = 2**17
 
 
 class CutOff(InputError):
@@ -54,62 +55,79 @@ def open_decompressed(path: Path) -> BinaryIO:
 
     Reading raises ``CutOff`` at a premature end, and ``InputError`` on damage or past the limit.
     """
-    codec = compression_of(path)
-    if codec is None:
+    if compression_of(path) is None:
         return path.open("rb")
-    return cast(BinaryIO, io.BufferedReader(_Expanding(path, codec)))
+    return cast(BinaryIO, io.BufferedReader(_ChunkFile(decompressed_chunks(path))))
 
 
-class _Expanding(io.RawIOBase):
+def decompressed_chunks(path: Path) -> Generator[bytes, None, None]:
+    """The same content without copying, in chunks that are cut alike every time."""
+    codec, given = compression_of(path), 0
+    with path.open("rb") as file:
+        if codec is None:
+            yield from iter(lambda: file.read(CHUNK_BYTES), b"")
+            return
+        try:
+            for chunk in _expand(file, _DECOMPRESSORS[codec]):
+                given += len(chunk)
+                if given > max(FREE_BYTES, MAX_RATIO * file.tell()):
+                    raise InputError(
+                        f"{path} expands to more than {MAX_RATIO} times its size, which is the "
+                        "limit. If you trust it, decompress it and import the result."
+                    )
+                yield chunk
+        except EOFError:
+            raise CutOff(
+                f"{path} is cut off: its {codec} data end early. Copy or download it again."
+            ) from None
+        except _DAMAGE as error:
+            raise InputError(
+                f"{path} is damaged ({codec}: {error}). Copy or download it again, "
+                f"or import what `{codec} -dc` can recover."
+            ) from None
+
+
+def _expand(file: BinaryIO, new_member: Callable[[], Any]) -> Iterator[bytes]:
     """Drives the decompressors directly: isal's file object drops the data just before a cut."""
+    member = new_member()
+    while True:
+        packed, exhausted = b"", False
+        if member.eof:
+            packed = member.unused_data.lstrip(b"\0")  # Members may be padded.
+            while not packed and (more := file.read(_READ_BYTES)):
+                packed = more.lstrip(b"\0")
+            if not packed:
+                return
+            member = new_member()
+        elif member.needs_input:
+            packed = file.read(_READ_BYTES)
+            exhausted = not packed
+        if chunk := member.decompress(packed, CHUNK_BYTES):
+            yield chunk
+        elif exhausted and not member.eof:
+            raise EOFError
 
-    def __init__(self, path: Path, codec: str) -> None:
-        self._path, self._codec, self._given = path, codec, 0
-        self._file = path.open("rb")
-        self._member = _DECOMPRESSORS[codec]()
+
+class _ChunkFile(io.RawIOBase):
+    def __init__(self, chunks: Generator[bytes, None, None]) -> None:
+        self._chunks, self._rest = chunks, memoryview(b"")
+        self._error: InputError | None = None
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        if self._error:  # The spent generator would make a second read look like a clean end.
+            raise self._error
         try:
-            data = self._next(len(buffer))
-        except _DAMAGE as error:
-            raise InputError(
-                f"{self._path} is damaged ({self._codec}: {error}). Copy or download it again, "
-                f"or import what `{self._codec} -dc` can recover."
-            ) from None
-        self._given += len(data)
-        if self._given > max(FREE_BYTES, MAX_RATIO * self._file.tell()):
-            raise InputError(
-                f"{self._path} expands to more than {MAX_RATIO} times its size, which is the "
-                "limit. If you trust it, decompress it and import the result."
-            )
-        buffer[: len(data)] = data
-        return len(data)
-
-    def _next(self, most: int) -> bytes:
-        while True:
-            packed, exhausted = b"", False
-            if self._member.eof:
-                packed = self._member.unused_data.lstrip(b"\0")  # Members may be padded.
-                while not packed and (more := self._file.read(_READ_BYTES)):
-                    packed = more.lstrip(b"\0")
-                if not packed:
-                    return b""
-                self._member = _DECOMPRESSORS[self._codec]()
-            elif self._member.needs_input:
-                packed = self._file.read(_READ_BYTES)
-                exhausted = not packed
-            data: bytes = self._member.decompress(packed, most)
-            if data:
-                return data
-            if exhausted and not self._member.eof:
-                raise CutOff(
-                    f"{self._path} is cut off: its {self._codec} data end early. "
-                    "Copy or download it again."
-                )
+            rest = self._rest or memoryview(next(self._chunks, b""))
+        except InputError as error:
+            self._error = error
+            raise
+        size = min(len(buffer), len(rest))
+        buffer[:size], self._rest = rest[:size], rest[size:]
+        return size
 
     def close(self) -> None:
-        self._file.close()
+        self._chunks.close()
         super().close()

@@ -2,7 +2,15 @@
 
 import msgspec
 
-from midmod.readers.json.fields import BadRecord, Json, Name, Record, decoder, iso_time
+from midmod.readers.json.fields import (
+    BadRecord,
+    Json,
+    Name,
+    Record,
+    decoder,
+    iso_time,
+    plausible_time,
+)
 from midmod.readers.json.rows import Account, Post, Rows
 
 PLATFORM = "bluesky"
@@ -85,13 +93,9 @@ def is_post(uri: str) -> bool:
 
 def event_time(claimed: str | None, seen_at: int | None) -> int:
     """Clients set ``createdAt`` as they like, so like Bluesky take the earlier of the two."""
-    try:
-        time = iso_time(claimed or "")
-    except BadRecord:
-        if seen_at is None:
-            raise
-        return seen_at
-    return time if seen_at is None else min(time, seen_at)
+    if seen_at is None:
+        return iso_time(claimed or "")
+    return min(plausible_time(claimed) or seen_at, seen_at)
 
 
 def to_post(uri: str, record: PostRecord, seen_at: int | None) -> Post:

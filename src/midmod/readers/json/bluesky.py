@@ -18,6 +18,8 @@ from midmod.readers.json.fields import (
     has,
     iso_time,
     optional_time,
+    plausible_time,
+    start_of,
 )
 from midmod.readers.json.rows import Account, Post, Rows
 
@@ -136,7 +138,7 @@ def _read_feed_item(content: Json, rows: Rows) -> None:
     if (reason := item.reason) and reason.by:
         reposter, original = _add_actor(reason.by, rows), item.post.uri
         # Older feeds omit the repost's address. This stand-in is the same in every feed.
-        uri = reason.uri or f"at://{reposter}/{atproto.REPOST}/{original.removeprefix('at://')}"
+        uri = reason.uri or f"{reposter} reposted {original}"
         repost = atproto.to_repost(uri, reposter, original, iso_time(reason.indexed_at))
         _add_view(item.post, rows, True)
         rows.post(repost)
@@ -177,10 +179,6 @@ def _read_actor(content: Json, rows: Rows) -> None:
 
 
 def _add_actor(actor: Actor, rows: Rows) -> str:
-    try:
-        created_at = optional_time(actor.created_at)
-    except BadRecord:
-        created_at = None
     # The short view beside a post omits the description. The longer ones omit an empty one.
     is_long = actor.indexed_at or actor.followers_count is not None
     rows.account(
@@ -193,7 +191,7 @@ def _add_actor(actor: Actor, rows: Rows) -> str:
             actor.followers_count,
             actor.follows_count,
             actor.posts_count,
-            created_at if created_at and created_at > 0 else None,  # Year 1 stands for unknown.
+            plausible_time(actor.created_at),
         )
     )
     return actor.did
@@ -219,7 +217,7 @@ _PAGE_KEYS |= {"followers", "follows", "likes", "repostedBy"}
 def _is_page(keys: Keys) -> bool:
     """These names are common, so the list must also be empty or name a Bluesky account."""
     for name in _PAGE_KEYS.intersection(keys):
-        start = bytes(memoryview(keys[name])[: 2**16])
+        start = start_of(keys[name])
         if b"did:" in start or start.split() in ([b"[]"], [b"[", b"]"]):
             return "author" not in keys and "did" not in keys
     return False
@@ -227,7 +225,7 @@ def _is_page(keys: Keys) -> bool:
 
 FORMATS = (
     Format(NAME, _is_page, _read_page),
-    Format(NAME, lambda keys: b"at:" in bytes(keys.get("post", b"")), _read_feed_item),
+    Format(NAME, lambda keys: b"at:" in start_of(keys.get("post", b"")), _read_feed_item),
     Format(NAME, has("uri", "author", "record"), _read_post),
     Format(NAME, has("uri", "cid", "value"), _read_record),
     Format(NAME, has("did", "handle"), _read_actor),

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from midmod.readers.json.fields import BadRecord, Json
+from midmod.readers.json.fields import BadRecord, Json, start_of
 
 EXCERPT_BYTES = 2000
 
@@ -25,7 +25,7 @@ def reason_for(fault: Exception, content: Json) -> str:
         return "nested deeper than the limit of about 1,000 levels"
     if isinstance(fault, UnicodeError):
         return "not UTF-8 or UTF-16 text, as JSON must be"
-    if not bytes(memoryview(content)[:EXCERPT_BYTES]).lstrip().startswith(b"{"):
+    if not start_of(content, EXCERPT_BYTES).lstrip().startswith(b"{"):
         return "not a JSON object"
     if isinstance(fault, BadRecord | msgspec.ValidationError):
         return str(fault)
@@ -39,7 +39,7 @@ def excerpt(content: Json) -> str | None:
 
     Anything else could be part of a private Mastodon post, cut off before its visibility.
     """
-    start = bytes(memoryview(content)[:EXCERPT_BYTES]).strip()
+    start = start_of(content, EXCERPT_BYTES).strip()
     if start.startswith(b"{") and _PUBLIC_NETWORK.search(start) and not _MASTODON.search(start):
         return start.decode(errors="replace")
     return None

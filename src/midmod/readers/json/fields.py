@@ -1,6 +1,7 @@
 """What the formats share: the base of their records, checked numbers, ids and times."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import msgspec
@@ -9,6 +10,7 @@ from midmod.errors import InputError
 from midmod.runtime.clock import SECOND, to_moment
 
 T = TypeVar("T")
+_LATEST = to_moment("9999-01-01")
 
 Count = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
 Milliseconds = Annotated[int, msgspec.Meta(ge=0, le=2**47)]
@@ -59,11 +61,27 @@ def has(*names: str) -> Callable[[Keys], bool]:
     return lambda keys: keys.keys() >= wanted
 
 
+def start_of(content: Json, size: int = 2**16) -> bytes:
+    return bytes(memoryview(content)[:size])
+
+
+def is_array(content: Json) -> bool:
+    return start_of(content, 1) == b"["
+
+
 def iso_time(text: str) -> int:
+    with suppress(InputError):
+        if 0 <= (time := to_moment(text)) < _LATEST:
+            return time
+    raise BadRecord(f"{text[:40]!r} is not a date like 2015-03-01T09:00:00Z")
+
+
+def plausible_time(text: str | None) -> int | None:
+    """None for a time that can be done without. Servers write year 1 or 1970 for "unknown"."""
     try:
-        return to_moment(text)
-    except (InputError, OverflowError):
-        raise BadRecord(f"{text[:40]!r} is not a date like 2015-03-01T09:00:00Z") from None
+        return optional_time(text) or None
+    except BadRecord:
+        return None
 
 
 def optional_time(text: str | None) -> int | None:

@@ -16,7 +16,7 @@ from midmod.readers.json.fields import (
     decoder,
     has,
     iso_time,
-    optional_time,
+    plausible_time,
 )
 from midmod.readers.json.rows import Account, Post, Rows
 
@@ -169,6 +169,21 @@ def _describe(post: Post, status: Status, rows: Rows) -> None:
         mentioned[status.account.id] = post.author_id or ""
         post.reply_to_author_id = mentioned.get(status.in_reply_to_account_id)
         post.reply_to_id = _stand_in(post.reply_to_author_id, status.in_reply_to_id)
+        if uri := _local_parent(status):
+            rows.aliases.setdefault(post.reply_to_id, uri)
+
+
+def _local_parent(status: Status) -> str | None:
+    """The parent's uri, where it and the reply are both at home on the answering server."""
+    own, _, number = status.uri.rpartition("/statuses/")
+    if number != str(status.id) or not (server := _HOST.match(own)):
+        return None
+    if status.in_reply_to_account_id == status.account.id:
+        return f"{own}/statuses/{status.in_reply_to_id}"
+    for mention in status.mentions or ():
+        if mention.id == status.in_reply_to_account_id and "@" not in mention.acct:
+            return f"{server[0]}/users/{mention.acct}/statuses/{status.in_reply_to_id}"
+    return None
 
 
 def _stand_in(author: str | None, local_id: LocalId | None) -> str:
@@ -192,7 +207,7 @@ def _add_profile(profile: Profile, rows: Rows) -> str:
             profile.followers_count,
             profile.following_count,
             profile.statuses_count,
-            optional_time(profile.created_at),
+            plausible_time(profile.created_at),
         )
     )
     return address

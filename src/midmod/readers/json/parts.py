@@ -1,5 +1,6 @@
 """The shares in which a JSON file is read. Each knows the true line of every record."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -18,9 +19,10 @@ from midmod.readers.plan import Batch
 if TYPE_CHECKING:
     from midmod.readers.json.scanner import Scanner
 
-TURN_CHUNKS = 16
+TURN_CHUNKS = 32
 """Stripes take turns of this many chunks: neighbouring lines share profiles and originals."""
 RECORD_START = b"\n{"
+_BLANK_LINES = re.compile(rb"\s*\n")
 _CUT_OFF = "the compressed file is cut off here, and whatever followed is lost"
 
 
@@ -117,7 +119,10 @@ def _read_lines(chunks: Iterable[bytes], stripe: Stripe, rows: Rows) -> Iterator
                     raise too_long(rows.file, line)
                 continue
             if stripe.has(number):
-                line = _read_block(carried + chunk[:cut], line, reader, rows)
+                first = chunk.find(RECORD_START) + 1
+                carried += chunk[:first]
+                line = _read_block(carried, 0, len(carried), line, reader, rows)
+                line = _read_block(chunk, first, cut, line, reader, rows)
                 if rows.is_full():
                     yield rows.take(last=False)
             else:
@@ -127,20 +132,22 @@ def _read_lines(chunks: Iterable[bytes], stripe: Stripe, rows: Rows) -> Iterator
         carried, newline, ending = carried.rpartition(b"\n")
         carried += newline
     if stripe.index == 0:
-        line = _read_block(carried, line, reader, rows)
+        line = _read_block(carried, 0, len(carried), line, reader, rows)
         if ending is not None:
             _reject(rows, line, _CUT_OFF, ending)
     yield rows.take(last=True)
 
 
-def _read_block(block: bytes, line: int, reader: RecordReader, rows: Rows) -> int:
+def _read_block(
+    block: bytes, start: int, stop: int, line: int, reader: RecordReader, rows: Rows
+) -> int:
     """Read whole lines, and return the number of the next.
 
     A line that is not exactly one object goes to the scanner, with all up to the next record.
     """
-    start, view = 0, memoryview(block)
-    while start < len(block):
-        end = block.find(b"\n", start) + 1 or len(block)
+    view = memoryview(block)
+    while start < stop:
+        end = block.find(b"\n", start, stop) + 1 or stop
         if end - start > MAX_RECORD_BYTES:
             raise too_long(rows.file, line)
         rows.line = line
@@ -148,8 +155,11 @@ def _read_block(block: bytes, line: int, reader: RecordReader, rows: Rows) -> in
             rows.records += 1
         elif not is_about_layout(fault, content := block[start:end]):
             _reject(rows, line, reason_for(fault, content), content)
-        elif not content.isspace():
-            end = block.find(RECORD_START, start) + 1 or len(block)
+        elif blank := _BLANK_LINES.match(block, start, stop):
+            end = blank.end()
+            line += block.count(b"\n", start, end) - 1
+        else:
+            end = block.find(RECORD_START, start, stop) + 1 or stop
             _finish(new_scanner(line), block[start:end], reader, rows)
             line += block.count(b"\n", start, end) - 1
         start, line = end, line + 1

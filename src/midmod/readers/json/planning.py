@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from midmod.errors import InputError
-from midmod.readers.compression import CutOff, compression_of
+from midmod.readers.compression import CHUNK_BYTES, CutOff, compression_of
 from midmod.readers.json.faults import reason_for
 from midmod.readers.json.fields import FAULTS
 from midmod.readers.json.parts import (
@@ -21,19 +21,18 @@ from midmod.readers.json.parts import (
     scan,
 )
 from midmod.readers.json.records import identified
-from midmod.readers.json.stream import CHUNK_BYTES, encoding_of, range_chunks, utf8_chunks
+from midmod.readers.json.stream import encoding_of, range_chunks, utf8_chunks
 from midmod.readers.plan import Part, Plan
 from midmod.runtime.workers import Workers
 
 LARGE_BYTES = 48 * 2**20
 """From about this much JSON, worker processes repay their start."""
-LARGEST_RANGE_BYTES = 2**30
-RANGES = 16
+LARGEST_RANGE_BYTES = 2**29
 MOST_STRIPES = 8
 """Beyond this, decompressing is all that is left of the time."""
 _USUAL_EXPANSION = 8
 _SAMPLED_RECORDS = 1000
-_OPENING = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\[\s*\]\s*(?:\[|\Z))|\s*\[\s*(?:\[\s*){3}')
+_OPENING = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\[\s*\]\s*(?:[\[{]|\Z))|\s*\[\s*(?:\[\s*){3}')
 _KNOWN = "X (API v1.1 and v2, twarc, Zeeschuimer), Bluesky (API, Jetstream) and Mastodon (API)"
 
 
@@ -45,7 +44,7 @@ def plan_json(path: Path, workers: Workers) -> Plan | None:
     head = _head(path)
     lines = [line for line in head.split(b"\n", _SAMPLED_RECORDS)[:-1] if line.strip()]
     objects = [line for line in lines if line.startswith(b"{") and line.rstrip().endswith(b"}")]
-    by_line = 2 * len(objects) > len(lines) and not head.lstrip().startswith(b"[")
+    by_line = 2 * len(objects) > len(lines)
     if not by_line and not _OPENING.match(head):
         return None
     name = (by_line and _format_names(objects)) or _scanned_format(path)
@@ -55,7 +54,7 @@ def plan_json(path: Path, workers: Workers) -> Plan | None:
     count = min(workers.jobs, MOST_STRIPES) if is_large else 1
     parts: list[Part]
     if by_line and is_plain and encoding_of(path).startswith("utf-8"):
-        offsets = _range_offsets(path, size if is_large else 0)
+        offsets = _range_offsets(path, size if is_large else 0, workers.jobs)
         parts = [LineRange(path, offsets[:end]) for end in range(2, len(offsets) + 1)]
     else:
         kind = LineStripe if by_line else DocumentStripe
@@ -67,9 +66,9 @@ def _head(path: Path) -> bytes:
     """The first chunk, or the first few if one page fills it."""
     head = b""
     with suppress(CutOff):
-        for chunk in islice(utf8_chunks(path), 8):
+        for chunk in utf8_chunks(path):
             head += chunk
-            if b"\n" in chunk or not head.startswith(b"{"):
+            if len(head) >= CHUNK_BYTES * (1 if b"\n" in head or head[:1] != b"{" else 16):
                 break
     return head
 
@@ -111,14 +110,14 @@ def _first_records(path: Path) -> Iterator[tuple[int, bytes]]:
     return islice(records(), _SAMPLED_RECORDS)
 
 
-def _range_offsets(path: Path, divided: int) -> tuple[int, ...]:
+def _range_offsets(path: Path, divided: int, jobs: int) -> tuple[int, ...]:
     """Where the ranges begin and end: each at the start of a record."""
     size = path.stat().st_size
     has_mark = encoding_of(path) == "utf-8-sig"
     offsets = [len(codecs.BOM_UTF8) * has_mark]
-    step = max(min(divided // RANGES, LARGEST_RANGE_BYTES), LARGE_BYTES // 2)
+    step = max(min(divided // (2 * jobs), LARGEST_RANGE_BYTES), LARGE_BYTES // 2)
     for target in range(step, divided - step // 2, step):
-        nearby = b"".join(range_chunks(path, target, target + min(4 * CHUNK_BYTES, step)))
+        nearby = b"".join(range_chunks(path, target, target + min(8 * CHUNK_BYTES, step)))
         if (found := nearby.find(RECORD_START)) >= 0:
             offsets.append(target + found + 1)
     return (*offsets, size)

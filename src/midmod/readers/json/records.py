@@ -17,6 +17,7 @@ from midmod.readers.json.fields import (
     decode_keys,
     decoder,
     has,
+    is_array,
     optional_time,
 )
 from midmod.readers.json.rows import UNKNOWN_ORIGIN, Origin, Rows
@@ -55,7 +56,7 @@ def _read_crawl_line(content: Json, rows: Rows) -> None:
         return
     fetched_at = optional_time(line.fetched_at)
     rows.origin = Origin(fetched_at, True, line.kind, line.account_id, line.server)
-    if bytes(memoryview(line.body)[:1]) == b"[":
+    if is_array(line.body):
         rows.each(_items(line.body), _read_any)
     else:
         _read_any(line.body, rows)

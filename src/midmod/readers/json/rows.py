@@ -13,9 +13,10 @@ from midmod.errors import InputError
 from midmod.readers.json.faults import excerpt, reason_for
 from midmod.readers.json.fields import FAULTS, Json
 from midmod.readers.plan import Batch
-from midmod.store.schema import SCHEMAS, TableName
+from midmod.store.schema import SCHEMAS, TIME, TableName
 
-BATCH_ROWS = 32_768
+BATCH_ROWS = 4096
+"""Few enough to be still in the processor's cache when they become columns."""
 REMEMBERED_ROWS = 100_000
 """Profiles and embedded posts repeat endlessly, so this many of each are held back and merged."""
 MAX_REJECTED = 100_000
@@ -31,6 +32,10 @@ class Post(msgspec.Struct, gc=False):
     repost_of_id: str | None = None
     repost_of_author_id: str | None = None
     via_id: str | None = None
+    embedded: bool = False
+    crawled: bool = False
+    fetched_at: int | None = None
+    # From here on, a repost leaves it to its original.
     text: str | None = None
     lang: str | None = None
     quote_of_id: str | None = None
@@ -44,9 +49,6 @@ class Post(msgspec.Struct, gc=False):
     has_media: bool | None = None
     repost_count: int | None = None
     like_count: int | None = None
-    embedded: bool = False
-    crawled: bool = False
-    fetched_at: int | None = None
 
 
 class Account(msgspec.Struct, gc=False):
@@ -86,35 +88,47 @@ class Rows:
         self.skipped: Counter[str] = Counter()
         self.aliases: dict[str, str] = {}
         """The real ids of reply parents that a reply names only by a server's own number."""
+        self.recent: dict[str | None, tuple[Any, Post]] = {}
+        """Originals as this batch last decoded them, so that a format can pass over a repeat."""
+        self.profiles: dict[str, Any] = {}
+        """The same for the profiles that are held back."""
         self.file, self._lines_before = file, lines_before
         self._posts: list[Post] = []
-        self._embedded: dict[str, Post] = {}
-        self._accounts: dict[str, Account] = {}
+        self._bare_reposts: list[Post] = []
+        self._embedded: dict[tuple[Any, ...], Post] = {}
+        self._accounts: dict[tuple[Any, ...], Account] = {}
+        self._handles: dict[tuple[str, str, str | None], int] = {}
         self._tuples: dict[TableName, list[tuple[Any, ...]]] = {
             name: [] for name in ("follows", "likes", "deletions", "spans", "rejected")
         }
 
     def post(self, post: Post, embedded: bool = False) -> None:
+        if post.author_id is None:
+            if not embedded:
+                self.skipped["posts that do not name their author"] += 1
+            return
         origin = self.origin
         post.fetched_at, post.crawled = origin.fetched_at, origin.crawled
         if not embedded:
-            self._posts.append(post)
+            bare = post.is_repost and post.text is None
+            (self._bare_reposts if bare else self._posts).append(post)
             return
         post.embedded = True
-        known = self._embedded.setdefault(post.post_id, post)
-        if known is not post and known != post:
-            self._embedded[post.post_id] = _merged_posts(known, post)
+        known = self._embedded.setdefault(_post_but_counts(post), post)
+        if known is not post:
+            _recount(known, post, ("repost_count", "like_count"))
 
     def account(self, account: Account) -> None:
         account.fetched_at = self.origin.fetched_at
-        known = self._accounts.setdefault(account.account_id, account)
+        known = self._accounts.setdefault(_account_but_counts(account), account)
         if known is not account and known != account:
-            self._accounts[account.account_id] = _merged_accounts(known, account)
+            _recount(known, account, ("follower_count", "following_count", "post_count"))
 
     def handle(self, platform: str, account_id: str, handle: str | None) -> None:
-        """Note a bare pair of id and handle, unless more is known."""
-        if handle and account_id not in self._accounts:
-            self._accounts[account_id] = Account(platform, account_id, handle)
+        """Note a bare pair of id and handle."""
+        pair, now = (platform, account_id, handle), self.origin.fetched_at or 0
+        if handle and self._handles.get(pair, -1) < now:
+            self._handles[pair] = now
 
     def listed(self, platform: str, account_id: str) -> None:
         """An account in a list, which is a follow if the origin says whose list it is."""
@@ -163,10 +177,12 @@ class Rows:
             )
 
     def is_full(self) -> bool:
-        sound = len(self._posts) + sum(
-            len(rows) for name, rows in self._tuples.items() if name != "rejected"
+        sound = (
+            len(self._posts)
+            + len(self._bare_reposts)
+            + sum(len(rows) for name, rows in self._tuples.items() if name != "rejected")
         )
-        remembered = max(len(self._embedded), len(self._accounts))
+        remembered = max(len(self._embedded), len(self._accounts) + len(self._handles))
         return (
             sound >= BATCH_ROWS
             or self.records - len(self._tuples["rejected"]) >= BATCH_ROWS
@@ -175,7 +191,8 @@ class Rows:
 
     def take(self, last: bool) -> Batch:
         """Hand over the rows so far, but for those held back."""
-        posts, self._posts = self._posts, []
+        posts, reposts = self._posts, self._bare_reposts
+        self._posts, self._bare_reposts, self.recent = [], [], {}
         if last or len(self._embedded) >= REMEMBERED_ROWS:
             posts += self._embedded.values()
             self._embedded = {}
@@ -185,11 +202,15 @@ class Rows:
             if len(self.aliases) >= REMEMBERED_ROWS:
                 self.aliases = {}
         tables: dict[TableName, pa.Table] = {}
-        if posts:
-            tables["posts"] = _from_structs("posts", posts)
-        if self._accounts and (last or len(self._accounts) >= REMEMBERED_ROWS):
-            tables["accounts"] = _from_structs("accounts", list(self._accounts.values()))
-            self._accounts = {}
+        if posts or reposts:
+            pieces = _from_structs("posts", posts, Post.__struct_fields__)
+            pieces += _from_structs("posts", reposts, _REPOST_FIELDS)
+            tables["posts"] = pa.concat_tables(pieces, promote_options="default")
+        if (last or len(self._accounts) + len(self._handles) >= REMEMBERED_ROWS) and (
+            accounts := self._take_accounts()
+        ):
+            pieces = _from_structs("accounts", accounts, Account.__struct_fields__)
+            tables["accounts"] = pa.concat_tables(pieces)
         for name, rows in self._tuples.items():
             if rows:
                 columns = zip(SCHEMAS[name].names, zip(*rows, strict=True), strict=True)
@@ -199,56 +220,52 @@ class Rows:
         self.records, self.skipped = 0, Counter()
         return batch
 
-
-def _merged_posts(old: Post, new: Post) -> Post:
-    """The later reading, or the larger counts, with the fuller text and references."""
-    if (new.fetched_at or 0) < (old.fetched_at or 0):
-        old, new = new, old
-    if new.fetched_at == old.fetched_at:
-        new.repost_count = _larger(old.repost_count, new.repost_count)
-        new.like_count = _larger(old.like_count, new.like_count)
-        if len(old.text or "") > len(new.text or ""):
-            old.repost_count, old.like_count = new.repost_count, new.like_count
-            old, new = new, old
-    new.author_id = new.author_id or old.author_id
-    new.repost_of_author_id = new.repost_of_author_id or old.repost_of_author_id
-    new.quote_of_author_id = new.quote_of_author_id or old.quote_of_author_id
-    new.reply_to_author_id = new.reply_to_author_id or old.reply_to_author_id
-    new.crawled = new.crawled or old.crawled
-    return new
+    def _take_accounts(self) -> list[Account]:
+        accounts = list(self._accounts.values())
+        for account in accounts:
+            pair = (account.platform, account.account_id, account.handle)
+            if self._handles.get(pair, 0) <= (account.fetched_at or 0):
+                self._handles.pop(pair, None)
+        accounts += [Account(*pair, fetched_at=at or None) for pair, at in self._handles.items()]
+        self._accounts, self._handles, self.profiles = {}, {}, {}
+        return accounts
 
 
-def _merged_accounts(old: Account, new: Account) -> Account:
-    """The later reading, or the larger counts, with its gaps filled from the other."""
-    if (new.fetched_at or 0, new.post_count or 0) < (old.fetched_at or 0, old.post_count or 0):
-        old, new = new, old
-    if new.fetched_at == old.fetched_at:
-        new.follower_count = _larger(old.follower_count, new.follower_count)
-        new.following_count = _larger(old.following_count, new.following_count)
-    if None in _profile(new):
-        for field in _PROFILE_FIELDS:
-            if getattr(new, field) is None:
-                setattr(new, field, getattr(old, field))
-    return new
+_REPOST_FIELDS = Post.__struct_fields__[: Post.__struct_fields__.index("text")]
+
+# Only copies that differ in nothing but their counts are merged here, and by the corpus's rule,
+# so the result does not depend on how a file was divided.
+_post_but_counts = attrgetter(
+    *("post_id", "text", "has_media", "crawled"),
+    *("repost_of_author_id", "quote_of_author_id", "reply_to_author_id"),
+)
+_account_but_counts = attrgetter("account_id", "handle", "name", "description", "created_at")
 
 
-_PROFILE_FIELDS = Account.__struct_fields__[2:-1]
-_profile = attrgetter(*_PROFILE_FIELDS)
+def _recount(known: Post | Account, copy: Post | Account, counts: tuple[str, ...]) -> None:
+    """Keep the counts that were read later, or failing that the larger."""
+    before, now = known.fetched_at or 0, copy.fetched_at or 0
+    for name in counts:
+        old, new = getattr(known, name), getattr(copy, name)
+        if new is not None and (old is None or now > before or (now == before and new > old)):
+            setattr(known, name, new)
+    if now > before:
+        known.fetched_at = now
 
 
-def _larger(first: int | None, second: int | None) -> int | None:
-    return first if second is None or (first is not None and first > second) else second
-
-
-def _from_structs(name: TableName, rows: Sequence[msgspec.Struct]) -> pa.Table:
-    fields = rows[0].__struct_fields__
-    return _table(name, ((field, list(map(attrgetter(field), rows))) for field in fields))
+def _from_structs(name: TableName, rows: Sequence[Any], fields: Sequence[str]) -> list[pa.Table]:
+    slices = (rows[start : start + BATCH_ROWS] for start in range(0, len(rows), BATCH_ROWS))
+    return [
+        _table(name, ((field, list(map(attrgetter(field), some))) for field in fields))
+        for some in slices
+    ]
 
 
 def _table(name: TableName, columns: Iterable[tuple[str, Sequence[Any]]]) -> pa.Table:
     arrays = {}
     for field, values in columns:
-        array = pa.array(values, SCHEMAS[name].field(field).type)
+        kind = SCHEMAS[name].field(field).type
+        array = pa.array(values, pa.int64()).view(TIME) if kind == TIME else pa.array(values, kind)
         if field.endswith("_count"):  # The platforms write -1 for a hidden count.
             array = pc.if_else(pc.less(array, 0), None, array)
         arrays[field] = array

@@ -5,13 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from midmod.readers.json.fields import BadRecord, iso_time
-from midmod.runtime.clock import HOUR, MINUTE, SECOND, to_moment
+from midmod.runtime.clock import MINUTE, SECOND, to_moment
 
 PLATFORM = "x"
 
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _DAY = re.compile(r"\w{3} (\w{3}) (\d\d)  ([+-]\d{4}) (\d{4})")
-_CLOCK = re.compile(r"([01]\d|2[0-3]):([0-5]\d):([0-5]\d)")
 _REPOST_PREFIX = re.compile(r"RT @(\w+): ?")
 _POST_LINK = re.compile(
     r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/[\w/]+?/status(?:es)?/(\d+)(/photo|/video)?"
@@ -32,25 +31,19 @@ class _Midnights(dict[str, int]):
         return moment
 
 
-class _TimesOfDay(dict[str, int]):
-    def __missing__(self, clock: str) -> int:
-        if not (match := _CLOCK.fullmatch(clock)):
-            raise ValueError(clock)
-        self[clock] = time = int(match[1]) * HOUR + int(match[2]) * MINUTE + int(match[3]) * SECOND
-        return time
-
-
-_midnights, _times_of_day = _Midnights(), _TimesOfDay()
+_midnights = _Midnights()
+_MINUTES = {f"{n // 60:02}:{n % 60:02}:": n * MINUTE for n in range(24 * 60)}
+_SECONDS = {f"{n:02}": n * SECOND for n in range(60)}
 
 
 def classic_time(text: str) -> int:
     """Read ``Wed Sep 04 13:51:55 +0000 2019``, or the ISO time that some tools put in its place.
 
-    Two look-ups take a twentieth of the time of ``strptime``, and ignore the locale.
+    Look-ups are many times faster than ``strptime``, and ignore the locale.
     """
     try:
-        return _midnights[text[:11] + text[19:]] + _times_of_day[text[11:19]]
-    except ValueError:
+        return _MINUTES[text[11:17]] + _SECONDS[text[17:19]] + _midnights[text[:11] + text[19:]]
+    except (KeyError, ValueError):
         return iso_time(text)
 
 

@@ -134,7 +134,7 @@ def _add_tweet(tweet: Tweet, rows: Rows, embedded: bool) -> Post:
         x.classic_time(tweet.created_at),
     )
     if tweet.retweeted_status:
-        original = _add_tweet(tweet.retweeted_status, rows, True)
+        original = _add_original(tweet.retweeted_status, rows)
         post.is_repost = True
         post.repost_of_id, post.repost_of_author_id = original.post_id, original.author_id
     else:
@@ -142,6 +142,17 @@ def _add_tweet(tweet: Tweet, rows: Rows, embedded: bool) -> Post:
         if tweet.edit_history and tweet.edit_history.initial_tweet_id != post.post_id:
             post.edit_of_id = tweet.edit_history.initial_tweet_id
     rows.post(post, embedded)
+    return post
+
+
+def _add_original(tweet: Tweet, rows: Rows) -> Post:
+    """Reposts come in bursts, and most embed an unchanged copy of their original."""
+    if rows.origin.fetched_at:
+        return _add_tweet(tweet, rows, True)
+    copy, post = rows.recent.get(tweet.id_str, (None, None))
+    if post is None or copy != tweet:
+        post = _add_tweet(tweet, rows, True)
+        rows.recent[tweet.id_str] = tweet, post
     return post
 
 
@@ -193,6 +204,8 @@ def _add_entities(post: Post, entities: Entities, rows: Rows) -> None:
 
 def _add_user(user: User, rows: Rows) -> str:
     account_id = user.id_str or x.exact_id(user.id)
+    if not rows.origin.fetched_at and rows.profiles.get(account_id) == user:
+        return account_id
     if user.created_at or user.screen_name:  # trim_user leaves only the id.
         rows.account(
             Account(
@@ -207,6 +220,7 @@ def _add_user(user: User, rows: Rows) -> str:
                 x.classic_time(user.created_at) if user.created_at else None,
             )
         )
+        rows.profiles[account_id] = user
     return account_id
 
 

@@ -17,8 +17,11 @@ from midmod.readers.json.fields import (
     decode_keys,
     decoder,
     has,
+    is_array,
     iso_time,
     optional_time,
+    plausible_time,
+    start_of,
 )
 from midmod.readers.json.rows import Account, Post, Rows
 
@@ -27,6 +30,8 @@ _OWNED_LIST = re.compile(r"/2/users/(\d+)/(followers|following|tweets)\b")
 _POST_KEYS = {
     "author_id", "conversation_id", "edit_history_tweet_ids", "edit_history_post_ids", "__twarc",
 }  # fmt: skip
+_DEEPEST_REFERENCE = 2
+"""A repost's original and the post which that quotes. A page's threads would run on and on."""
 
 Id = Name | int
 
@@ -132,7 +137,7 @@ _NO_CONTEXT = Context({}, {})
 def _read_page(content: Json, rows: Rows) -> None:
     page = _page(content)
     _note_origin(page.twarc, rows)
-    items = _items(page.data) if bytes(memoryview(page.data)[:1]) == b"[" else [page.data]
+    items = _items(page.data) if is_array(page.data) else [page.data]
     includes, context = page.includes or Includes(), Context({}, {})
     if items and "username" in decode_keys(items[0]):
         rows.each(items, _read_user)
@@ -186,7 +191,7 @@ def _add_user(user: User | None, rows: Rows) -> str | None:
             metrics.followers_count,
             metrics.following_count,
             metrics.post_count if metrics.tweet_count is None else metrics.tweet_count,
-            optional_time(user.created_at),
+            plausible_time(user.created_at),
         )
     )
     return str(user.id)
@@ -252,10 +257,6 @@ def _add_referenced(reference: Tweet, rows: Rows, context: Context, depth: int) 
     return post.author_id
 
 
-_DEEPEST_REFERENCE = 2
-"""A repost's original and the post which that quotes. A page's threads would run on and on."""
-
-
 def _describe(post: Post, tweet: Tweet, rows: Rows, context: Context) -> None:
     note = tweet.note_tweet or tweet.note_post
     text = (note and note.text) or tweet.text
@@ -290,11 +291,9 @@ def _mentioned(user: User, rows: Rows, context: Context) -> str:
     if user.created_at or user.public_metrics:
         _add_user(user, rows)
     handle = user.username or ""
-    account_id = _text_id(user.id) or context.ids_by_handle.get(handle.lower())
-    if not account_id:
-        return f"@{handle}"
-    rows.handle(x.PLATFORM, account_id, handle)
-    return account_id
+    if user.id:
+        rows.handle(x.PLATFORM, str(user.id), handle)
+    return _text_id(user.id) or context.ids_by_handle.get(handle.lower(), f"@{handle}")
 
 
 def _text_id(given: Id | None) -> str | None:
@@ -302,23 +301,24 @@ def _text_id(given: Id | None) -> str | None:
 
 
 def _is_page(keys: Keys) -> bool:
+    if not keys.keys() & {"data", "meta", "errors"}:
+        return False
     if "data" not in keys:
-        return ("meta" in keys and b'"result_count"' in bytes(keys["meta"])) or (
-            "errors" in keys and keys.keys() <= {"errors", "meta", "__twarc"}
-        )
-    if not keys.keys().isdisjoint(("includes", "__twarc", "matching_rules")):
+        return keys.keys() <= {"errors", "includes", "meta", "__twarc"}
+    if keys.keys() & {"includes", "__twarc", "matching_rules"}:
         return True
-    start = bytes(memoryview(keys["data"])[:_SAMPLE_BYTES])
-    return b'"result_count"' in bytes(keys.get("meta", b"")) or (
-        b'"id"' in start and (b'"text"' in start or b'"username"' in start)
+    start = start_of(keys["data"])
+    return (
+        b'"result_count"' in start_of(keys.get("meta", b""))
+        or start == b"[]"
+        or (b'"id"' in start and (b'"text"' in start or b'"username"' in start))
     )
 
 
-_SAMPLE_BYTES = 2**16
-
-
 def _is_post(keys: Keys) -> bool:
-    return "id" in keys and "text" in keys and not _POST_KEYS.isdisjoint(keys)
+    # A table saved as JSON has dotted columns, and would lose its references here.
+    is_table = any("." in name for name in keys)
+    return "id" in keys and "text" in keys and not _POST_KEYS.isdisjoint(keys) and not is_table
 
 
 FORMATS = (
