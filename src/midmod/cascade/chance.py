@@ -14,6 +14,7 @@ from midmod.runtime.kernels import kernel
 
 Bits = np.uint64
 STEP = Bits(0x9E3779B97F4A7C15)
+_TAIL = 7.69711747013105
 
 
 class Purpose(IntEnum):
@@ -55,9 +56,8 @@ def uniform(bits: Bits) -> float:
 
 def _ziggurat() -> tuple[Floats, Floats]:
     """The widths and heights of 256 layers of equal area that cover exp(-x)."""
-    tail = 7.69711747013105
-    area = (tail + 1) * math.exp(-tail)
-    widths = [tail + 1, tail]
+    area = (_TAIL + 1) * math.exp(-_TAIL)
+    widths = [_TAIL + 1, _TAIL]
     while len(widths) < 256:
         widths.append(-math.log(area / widths[-1] + math.exp(-widths[-1])))
     edges = np.array([*widths, 0.0])
@@ -69,26 +69,20 @@ _WIDTHS, _HEIGHTS = _ziggurat()
 
 @kernel
 def exponential(bits: Bits) -> float:
-    """A standard exponential, by the ziggurat method (Marsaglia and Tsang, 2000)."""
+    """A standard exponential, by the ziggurat method (Marsaglia and Tsang, 2000).
+
+    A rejected try falls back on the logarithm. Without a loop this is small enough for LLVM to
+    inline, and numba then drops the atomic reference counts around it.
+    """
     layer = bits & Bits(255)
     value: float = uniform(bits) * _WIDTHS[layer]
-    return value if value < _WIDTHS[layer + Bits(1)] else _exponential_overhang(bits)
-
-
-@kernel
-def _exponential_overhang(bits: Bits) -> float:
-    while True:
-        layer = np.int64(bits & Bits(255))
-        value: float = uniform(bits) * _WIDTHS[layer]
-        if value < _WIDTHS[layer + 1]:
-            return value
-        bits = mix(bits + STEP)
-        if layer == 0:
-            return float(_WIDTHS[1] - math.log(1 - uniform(bits)))
-        low, high = _HEIGHTS[layer], _HEIGHTS[layer + 1]
-        if low + uniform(bits) * (high - low) < math.exp(-value):
-            return value
-        bits = mix(bits + STEP)
+    if value < _WIDTHS[layer + Bits(1)]:
+        return value
+    bits = mix(bits)
+    low, high = _HEIGHTS[layer], _HEIGHTS[layer + Bits(1)]
+    if layer and low + uniform(bits) * (high - low) < math.exp(-value):
+        return value
+    return (0.0 if layer else _TAIL) - math.log(1 - uniform(mix(bits)))
 
 
 @kernel

@@ -3,7 +3,8 @@
 An edge of probability p has the hazard -log(1 - p). Scatter Poisson points over a row of edges
 in proportion to their hazards: the edges hit are live, independently and with the right chances.
 Multiplying the rate by a post's appeal gives 1 - (1 - p) ** appeal at no cost. Each point finds
-its edge in an alias table (Walker, 1977). Rows with many live edges toss a coin per edge instead.
+its edge in an alias table (Walker, 1977). Strong edges would be hit many times over, so each
+tosses a coin instead, as do all the edges of a row in which many are live.
 """
 
 from typing import NamedTuple
@@ -12,17 +13,39 @@ import numpy as np
 
 from midmod.cascade.chance import STEP, Bits, exponential, mix
 from midmod.runtime.arrays import Array, Floats, Ints
-from midmod.runtime.kernels import inline, kernel
+from midmod.runtime.kernels import Function, inline, kernel
 
-ROW = np.dtype([("start", "u4"), ("degree", "u4"), ("hazard", "f8")])
+ROW = np.dtype(
+    [
+        ("start", "u4"),
+        ("degree", "u4"),
+        ("hazard", "f4"),
+        ("strong_start", "u4"),
+        ("strong_end", "u4"),
+    ]
+)
 EDGE = np.dtype([("account", "u4"), ("alias", "u4"), ("keep", "f4"), ("hazard", "f4")])
 COINS_FROM = 0.5
 """The points per edge at which coins become cheaper."""
+_STRONG_FROM = 1.5
 
 
 class Table(NamedTuple):
     rows: Array
+    """A row's hazard is that of its points, which leaves out the strong edges."""
     edges: Array
+    strong: Array
+    """Copies of the strong edges. The alias of each is its place in ``edges``."""
+
+
+def borrowing(function: Function) -> Function:
+    """A kernel that makes no arrays, and so need not count references to those it is given.
+
+    Numba would otherwise do so atomically around each inlined call, which costs more than the call.
+    """
+    compiled = kernel(function)
+    getattr(compiled, "targetoptions", {})["_nrt"] = False
+    return compiled
 
 
 def hazard_of(probabilities: Floats) -> Floats:
@@ -41,20 +64,30 @@ def positions(starts: Ints, rows: Ints) -> Ints:
     return np.repeat(starts[rows] - offsets[:-1], lengths) + np.arange(offsets[-1])
 
 
-def tabulate(starts: Ints, accounts: Ints, hazards: Floats) -> Table:
-    table = Table(np.empty(len(starts) - 1, ROW), np.empty(len(accounts), EDGE))
+def tabulate(
+    starts: Ints, accounts: Ints, hazards: Floats, strong_from: float = _STRONG_FROM
+) -> Table:
+    strong = np.flatnonzero(hazards > strong_from)
+    table = Table(
+        np.empty(len(starts) - 1, ROW), np.empty(len(accounts), EDGE), np.zeros(len(strong), EDGE)
+    )
+    bounds = np.searchsorted(strong, starts)
+    table.rows["strong_start"], table.rows["strong_end"] = bounds[:-1], bounds[1:]
+    table.strong["account"], table.strong["alias"] = accounts[strong], strong
     table.rows["start"] = starts[:-1]
     table.rows["degree"] = degrees = np.diff(starts)
     table.edges["account"] = accounts
     table.edges["hazard"] = hazards
+    table.edges["hazard"][strong] = 0
     widest = degrees.max(initial=0) + 1
-    _fill_aliases(*table, np.empty(widest), np.empty(widest, np.int64))
+    _fill_aliases(table.rows, table.edges, np.empty(widest), np.empty(widest, np.int64))
+    table.edges["hazard"][strong] = table.strong["hazard"] = hazards[strong]
     return table
 
 
 def room_for(edges: int) -> int:
     """Space for what ``fire`` writes for so many edges. The chance of more is below 1e-40."""
-    return 2 * edges + 64
+    return 3 * edges + 64
 
 
 @kernel
@@ -97,12 +130,13 @@ def land(edges: Array, row: Array, bits: Bits) -> Bits:
 
 @inline
 def fire(
-    edges: Array, row: Array, appeal: float, key: Bits, clock: float, out: Ints, used: int
+    table: Table, number: int, appeal: float, key: Bits, clock: float, out: Ints, used: int
 ) -> int:
     """Write the row's live edges, some twice, from ``out[used]``, and return the new ``used``.
 
     ``clock`` is the position of the first point: a standard exponential.
     """
+    row, edges = table.rows[Bits(number)], table.edges
     total = row["hazard"] * appeal
     if total > COINS_FROM * row["degree"]:
         for edge in range(row["start"], row["start"] + row["degree"]):
@@ -110,6 +144,10 @@ def fire(
             out[Bits(used)] = edge
             used += exponential(mix(key)) < edges[Bits(edge)]["hazard"] * appeal
     else:
+        for place in range(row["strong_start"], row["strong_end"]):
+            key += STEP
+            out[Bits(used)] = table.strong[Bits(place)]["alias"]
+            used += exponential(mix(key)) < table.strong[Bits(place)]["hazard"] * appeal
         while clock < total:
             key += STEP
             out[Bits(used)] = land(edges, row, mix(key))

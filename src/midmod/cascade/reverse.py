@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from midmod.cascade.chance import Bits, exponential, mix, new_key, quantile, subkey, uniform
-from midmod.cascade.firing import Table, fire, hazard_of, room_for, row_starts, tabulate
+from midmod.cascade.firing import Table, borrowing, fire, hazard_of, room_for, row_starts, tabulate
 from midmod.cascade.heap import drop_first, push
 from midmod.cascade.network import Network
 from midmod.runtime.arrays import Floats, Ints
-from midmod.runtime.kernels import inline, kernel
+from midmod.runtime.kernels import inline
 
 _BATCH = 1 << 20
 _LEVELS_PER_DOUBLING = 3
@@ -56,7 +56,7 @@ def reverse(network: Network, exposure: bool) -> Reversed:
     order = np.sort(followers.astype(np.int64) << 32 | np.arange(len(followers))) & 0xFFFFFFFF
     starts = row_starts(np.bincount(followers, minlength=size + 1))
     followees = followees[order].astype(np.int32)
-    table = tabulate(starts, followees, np.maximum(first, later)[order])
+    table = tabulate(starts, followees, np.maximum(first, later)[order], strong_from=np.inf)
     kinds = order[:0] if np.array_equal(first, later) else order
     seen = (starts[:0], followees[:0])
     if exposure:
@@ -73,7 +73,7 @@ def appeal_levels(appeal: Floats) -> list[tuple[float, float]]:
 
 def drawn_share(graph: Reversed, appeal: float) -> Floats:
     """For each root, the share of its sets that have to be drawn."""
-    hazards = graph.table.rows["hazard"][:-1]
+    hazards = graph.table.rows["hazard"][:-1].astype(np.float64)
     return np.ones(len(hazards)) if len(graph.followee_starts) else -np.expm1(-appeal * hazards)
 
 
@@ -128,7 +128,7 @@ def _enlist(listed: Ints, members: Ints, used: int, account: int, stamp: int) ->
     return used
 
 
-@kernel
+@borrowing
 def _fire_some(table: Table, row: int, appeal: float, key: Bits, out: Ints, used: int) -> int:
     """As ``fire``, given that at least one edge is live."""
     before = used
@@ -136,11 +136,11 @@ def _fire_some(table: Table, row: int, appeal: float, key: Bits, out: Ints, used
         key = mix(~key)
         total = table.rows[row]["hazard"] * appeal
         clock = -math.log1p(uniform(key) * math.expm1(-total))
-        used = fire(table.edges, table.rows[row], appeal, key, clock, out, used)
+        used = fire(table, row, appeal, key, clock, out, used)
     return used
 
 
-@kernel
+@borrowing
 def _search(
     graph: Reversed,
     roots: Ints,
@@ -157,7 +157,7 @@ def _search(
     One number decides both kinds of hop along an edge, so the less likely implies the other.
     A seed that another seed's post would reach is then rightly counted as an author only.
     """
-    rows, edges = graph.table
+    rows, edges, _ = graph.table
     listed, reached, times, fired, due, waiting, members = space
     outside, exposure = len(rows) - 1, len(graph.followee_starts) > 0
     done = used = 0
@@ -182,7 +182,7 @@ def _search(
             if node == root and not exposure:
                 count = _fire_some(graph.table, node, appeal, own, fired, np.int64(0))
             else:
-                count = fire(edges, rows[node], appeal, own, exponential(own), fired, np.int64(0))
+                count = fire(graph.table, node, appeal, own, exponential(own), fired, np.int64(0))
             for slot in range(count):
                 edge = fired[slot]
                 account, arrival = np.int64(edges[edge]["account"]), time

@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 from midmod.cascade import checks
 from midmod.cascade.chance import Purpose
 from midmod.cascade.firing import positions
+from midmod.cascade.lanes import final_sizes
 from midmod.cascade.network import Network
 from midmod.cascade.scenario import Scenario, Start
-from midmod.cascade.worlds import Part, sample_worlds, split
+from midmod.cascade.worlds import Part, luck, sample_worlds, split
 from midmod.errors import InputError
 from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.kernels import kernel
@@ -72,8 +73,8 @@ def simulate(
         exposure: Whether to count the exposed, which takes a step for each follower of a reposter.
     """
     job = _plan(network, scenario, runs, times, exposure, random_state)
-    parts = (workers or Workers()).map(_count_worlds, job, split(network, runs))
-    return _merge(job, parts)
+    count = _count_worlds if job.timed or job.start.in_progress else _count_lanes
+    return _merge(job, (workers or Workers()).map(count, job, split(network, runs)))
 
 
 def compare(
@@ -133,6 +134,13 @@ def _merge(job: _Job, parts: Iterable[_Counts]) -> Simulation:
     chance = hits / len(active)
     chance[job.start.accounts] = 1
     return Simulation(job.times, active, exposed, chance)
+
+
+def _count_lanes(job: _Job, part: Part) -> _Counts:
+    network = job.network.drawn(part.number)
+    appeals, key = luck(network, job.start, part, job.random_state, Purpose.SIMULATE)
+    active, exposed, hits = final_sizes(network, job.start, appeals, key, job.exposed_at_start)
+    return _Counts(active[:, None], exposed[:, None], hits)
 
 
 def _count_worlds(job: _Job, part: Part) -> _Counts:

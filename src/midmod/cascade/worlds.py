@@ -20,12 +20,11 @@ from midmod.cascade.chance import (
     subkey,
     uniform,
 )
-from midmod.cascade.firing import Table, fire, room_for
+from midmod.cascade.firing import Table, borrowing, fire, room_for
 from midmod.cascade.heap import drop_first, push
 from midmod.cascade.network import Network
 from midmod.cascade.scenario import Opening, Start
 from midmod.runtime.arrays import Bools, Floats, Ints
-from midmod.runtime.kernels import kernel
 
 _BATCH = 1 << 16
 _CLOSED = np.uint32(2**32 - 1)
@@ -62,16 +61,23 @@ def split(network: Network, runs: int) -> list[Part]:
     return [Part(n, min(each, runs - done)) for n, done in enumerate(range(0, runs, each))]
 
 
+def luck(
+    network: Network, start: Start, part: Part, random_state: int, purpose: Purpose
+) -> tuple[Floats, Bits]:
+    """The appeal of each of a part's runs, and the key to all else that is random in them."""
+    generator = stream(random_state, purpose, part.number)
+    key = new_key(generator)
+    if len(network.appeal) == 1:
+        return np.full(part.runs, network.appeal[0]), key
+    return generator.choice(network.appeal, part.runs, p=start.appeal_weights), key
+
+
 def sample_worlds(
     network: Network, start: Start, part: Part, random_state: int, purpose: Purpose, timed: bool
 ) -> Iterator[tuple[Worlds, Floats]]:
     """Batches of worlds, with each node's time if ``timed``. A batch overwrites the one before."""
     network = network.drawn(part.number)
-    generator = stream(random_state, purpose, part.number)
-    key = new_key(generator)
-    appeals = np.full(part.runs, network.appeal[0])
-    if len(network.appeal) > 1:
-        appeals = generator.choice(network.appeal, part.runs, p=start.appeal_weights)
+    appeals, key = luck(network, start, part, random_state, purpose)
     opening = start.opening(network)
     nodes = _BATCH + network.size + 3
     edges = _BATCH + room_for(len(network.followers) + len(opening.row_of))
@@ -97,7 +103,7 @@ def sample_worlds(
         done += count
 
 
-@kernel
+@borrowing
 def _grow(
     table: Table,
     opening: Opening,
@@ -110,8 +116,8 @@ def _grow(
 ) -> int:
     """Search breadth first until the batch is full, and return the number of worlds."""
     roots, accounts, starts, heads = worlds
-    rows, edges = table
-    first_rows, first_edges = opening.table
+    rows, edges, _ = table
+    first_rows, first_edges, _ = opening.table
     run, nodes, used = done, 0, 0
     while run < len(appeals) and max(nodes, used) < _BATCH:
         key, appeal, root, linked = subkey(part_key, run), appeals[run], nodes, used
@@ -119,7 +125,7 @@ def _grow(
         for row in range(len(first_rows)):
             own = subkey(key, opening.accounts[row])
             before = used
-            used = fire(first_edges, first_rows[row], appeal, own, exponential(own), fired, used)
+            used = fire(opening.table, row, appeal, own, exponential(own), fired, used)
             for slot in range(before, used):
                 edge = first_edges[fired[slot]]
                 heads[slot] = edge["account"]
@@ -144,7 +150,7 @@ def _grow(
                 account = accounts[Bits(node)]
                 own = subkey(key, np.int64(account))
                 starts[Bits(node)] = used
-                used = fire(edges, rows[account], appeal, own, exponential(own), fired, used)
+                used = fire(table, account, appeal, own, exponential(own), fired, used)
             expanded = nodes
             for slot in range(linked, used):
                 heads[Bits(slot)] = edges[fired[Bits(slot)]]["account"]
@@ -153,7 +159,7 @@ def _grow(
     return run - done
 
 
-@kernel
+@borrowing
 def _arrive(
     worlds: Worlds,
     fired: Ints,
