@@ -1,0 +1,132 @@
+"""The early warning: from a cascade's beginning, the distribution of its final size."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from midmod.analysis.trends.crowd import Voter, voter_if_possible
+from midmod.analysis.trends.follow_up import FollowUp
+from midmod.analysis.trends.question import Question
+from midmod.corpus.scope import LEAST_POSITIVES, Scope
+from midmod.errors import TooLittleData
+from midmod.features.cascades import Cascades, Snapshots
+from midmod.features.early import Records, audience, log_seconds, pace
+from midmod.models.blas import one_blas_thread
+from midmod.models.growth import GrowthModel
+from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.clock import show
+
+MOST_CASES = 20_000
+_MOST_AGES = 8
+_YOUNGEST = 1e-3
+"""Of the follow-up: the least age at which cascades in progress are learned from."""
+_RECENT = 30
+"""The recent record covers this many cascades, or one in this many of all if that is more."""
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """What the pace alone promises. Records say how far cascades beat it."""
+
+    usual_age: float
+    usual_log_size: float
+    slopes: Floats
+
+    @classmethod
+    def fit(cls, past: Cascades, shots: Snapshots, follow_up: FollowUp) -> Self:
+        usual_age = float(np.median(log_seconds(shots.moment - past.posted[shots.cascade])))
+        log_size = np.log(past.count(shots.cascade, shots.moment + follow_up.length))
+        x = np.column_stack([pace(past, shots, usual_age), np.ones(len(shots))])
+        with one_blas_thread:
+            slopes = np.linalg.solve(x.T @ x + 1e-3 * np.eye(x.shape[1]), x.T @ log_size)
+        return cls(usual_age, float(log_size.mean()), slopes)
+
+    def outcomes(self, cascades: Cascades, shots: Snapshots, sizes: Ints) -> Floats:
+        promised = np.vecdot(pace(cascades, shots, self.usual_age), self.slopes[:-1])
+        above = np.log(sizes) - self.usual_log_size, np.log(sizes) - promised - self.slopes[-1]
+        return np.column_stack(above)
+
+
+@dataclass(frozen=True)
+class EarlyWarning:
+    """All that is learned comes from ``past``, which ends at the scope's cutoff."""
+
+    scope: Scope
+    question: Question
+    follow_up: FollowUp
+    past: Cascades
+    lessons: Snapshots
+    """The beginnings of the finished cascades that had yet to reach the size."""
+    yardstick: Yardstick
+    voter: Voter | None
+
+    @classmethod
+    def prepare(cls, scope: Scope, past: Cascades, question: Question) -> Self:
+        follow_up = FollowUp.of(scope, past)
+        finished = finished_beginnings(past, question, follow_up)
+        lessons = finished[finished.seen < question.size]
+        reached = int((past.size[lessons.cascade] >= question.size).sum())
+        if min(reached, len(lessons) - reached) < LEAST_POSITIVES:
+            change = "lower" if reached < LEAST_POSITIVES else "higher"
+            raise TooLittleData(
+                f"of the cascades on {scope.subject.name} that had finished by "
+                f"{show(scope.cutoff, scope.timezone)}, {reached:,} went on from their "
+                f"{question.evidence} to reach {question.size:,} and {len(lessons) - reached:,} "
+                f"did not; {LEAST_POSITIVES} of each are needed. Try a {change} --size, a wider "
+                "topic or a later --as-of."
+            )
+        yardstick = Yardstick.fit(past, finished[:: -(-len(finished) // MOST_CASES)], follow_up)
+        return cls(scope, question, follow_up, past, lessons, yardstick, voter_if_possible(scope))
+
+    def from_beginnings(self) -> GrowthModel:
+        """The model for cascades at the moment that the question names."""
+        exact = self.question.size - self.question.first if self.question.first else 1
+        return self._fit(self.lessons, 1.0, exact)
+
+    def from_any_age(self) -> GrowthModel:
+        """The model for cascades in progress. It learns from finished ones at random ages."""
+        past, length = self.past, self.follow_up.length
+        ages = int(np.clip(MOST_CASES // len(past), 1, _MOST_AGES))
+        cascade, stratum = np.divmod(np.arange(len(past) * ages), ages)
+        position = (stratum + self.scope.rng(2).random(len(cascade))) / ages
+        moment = past.posted[cascade] + (length * _YOUNGEST**position).astype(np.int64)
+        watched = moment + length <= past.end
+        return self._fit(past.at(cascade[watched], moment[watched]), 1 / ages)
+
+    def _fit(self, shots: Snapshots, weight: float, exact: int = 1) -> GrowthModel:
+        growth = self.past.size[shots.cascade] - shots.seen
+        rows, weights = _sample(growth + shots.seen, self.scope.rng(3))
+        x = self.features(self.past, shots[rows])
+        return GrowthModel.fit(x, growth[rows], weight * weights, exact)
+
+    def features(self, cascades: Cascades, shots: Snapshots) -> Floats:
+        """Each row uses its own first reposts, and cascades that had finished by its moment."""
+        columns = [
+            pace(cascades, shots, self.yardstick.usual_age),
+            audience(self.scope, cascades, shots),
+            self._records(cascades).before(cascades, shots),
+        ]
+        if self.voter:
+            columns.append(self.voter.leaning(self.scope, cascades, shots))
+        return np.column_stack(columns)
+
+    def _records(self, cascades: Cascades) -> Records:
+        begun = finished_beginnings(cascades, self.question, self.follow_up)
+        begun = begun[np.argsort(begun.moment, kind="stable")]
+        finished = cascades.at(begun.cascade, begun.moment + self.follow_up.length)
+        outcomes = self.yardstick.outcomes(cascades, begun, finished.seen)
+        return Records(finished, outcomes, max(_RECENT, len(self.lessons) / _RECENT))
+
+
+def finished_beginnings(cascades: Cascades, question: Question, follow_up: FollowUp) -> Snapshots:
+    shots = question.beginnings(cascades)
+    return shots[shots.moment + follow_up.length <= cascades.end]
+
+
+def _sample(sizes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
+    """At most about ``MOST_CASES`` rows, and how many each stands for. Large ones are kept most."""
+    share = 1.0 if len(sizes) <= MOST_CASES else MOST_CASES * sizes / sizes.sum()
+    chance = np.minimum(np.broadcast_to(share, len(sizes)), 1)
+    rows = np.flatnonzero(rng.random(len(sizes)) < chance)
+    return rows, 1 / chance[rows]

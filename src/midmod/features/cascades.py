@@ -1,0 +1,87 @@
+"""Each post's reposts in time order, and what had been seen of them at a moment."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from midmod.corpus.scope import Scope
+from midmod.runtime.arrays import Bools, Ints
+from midmod.runtime.kernels import kernel
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    """Cascades as they stood at some moments, each with at least one repost."""
+
+    cascade: Ints
+    moment: Ints
+    seen: Ints
+    """How many of the cascade's reposts may be used."""
+
+    def __len__(self) -> int:
+        return len(self.cascade)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Snapshots":
+        return Snapshots(self.cascade[rows], self.moment[rows], self.seen[rows])
+
+
+@dataclass(frozen=True)
+class Cascades:
+    """The posts with a diffusion before ``end``, in time order. Nothing later is in here."""
+
+    end: int
+    post: Ints
+    posted: Ints
+    author: Ints
+    start: Ints
+    """Cascade c's reposts are the ``size[c]`` from ``start[c]`` on, in the arrays below."""
+    size: Ints
+    time: Ints
+    actor: Ints
+
+    @classmethod
+    def of(cls, scope: Scope, end: int) -> Self:
+        posts, reactions = scope.corpus.posts, scope.corpus.reactions
+        rows = scope.diffusions(end=end)
+        # A post from before the collection began has lost its first reposts.
+        began = posts.time[np.argmin(posts.embedded)]
+        wanted, post = scope.post_range(int(began), end), reactions.post[rows]
+        rows = rows[(wanted.start <= post) & (post < wanted.stop)]
+        keys = np.sort(reactions.post[rows].astype(np.int64) << 32 | rows)
+        rows, post = keys.astype(np.int32), (keys >> 32).astype(np.int32)
+        start = np.flatnonzero(np.diff(post, prepend=-1))
+        post, size = post[start], np.diff(start, append=len(rows))
+        time, actor = reactions.time[rows], reactions.actor[rows]
+        return cls(end, post, posts.time[post], posts.author[post], start, size, time, actor)
+
+    def __len__(self) -> int:
+        return len(self.post)
+
+    def count(self, cascade: Ints, moment: Ints) -> Ints:
+        """How many reposts each cascade had before its moment."""
+        return _count_before(self.time, self.start[cascade], self.size[cascade], moment)
+
+    def at_repost(self, number: int) -> Snapshots:
+        cascade = np.flatnonzero(self.size >= number)
+        moment = np.maximum(self.time[self.start[cascade] + number - 1], self.posted[cascade])
+        return Snapshots(cascade, moment, np.full(len(cascade), number))
+
+    def at(self, cascade: Ints, moment: Ints) -> Snapshots:
+        """Those that had been reposted by their moment, if the data reaches it."""
+        seen = self.count(cascade, moment)
+        return Snapshots(cascade, moment, seen)[(seen > 0) & (moment <= self.end)]
+
+    def first_reposts(self, cascade: Ints, counts: Ints) -> tuple[Ints, Ints]:
+        """For the first ``counts`` reposts of each: its position in ``cascade``, and who it was."""
+        row = np.repeat(np.arange(len(cascade)), counts)
+        shift = self.start[cascade] - (np.cumsum(counts) - counts)
+        return row, self.actor[np.arange(len(row)) + shift[row]]
+
+
+@kernel
+def _count_before(time: Ints, start: Ints, size: Ints, moment: Ints) -> Ints:
+    counts = np.empty(len(start), np.int64)
+    for row in range(len(start)):
+        counts[row] = np.searchsorted(time[start[row] : start[row] + size[row]], moment[row])
+    return counts
