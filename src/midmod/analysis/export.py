@@ -84,13 +84,19 @@ _LINKS = ", ".join(
     f"p.{link}_id, {link}.account_id AS {link}_author_id"
     for link in ("repost_of", "quote_of", "reply_to")
 )
+# Where an author's observed span does not follow from the posts alone, they are marked as crawled,
+# and the export of accounts carries the span.
 _POSTS = f"""
+    WITH plain AS (
+        SELECT author FROM (
+            SELECT author, min(time) AS first, max(max(time)) OVER () AS last
+            FROM read_parquet($posts, hive_partitioning = false) WHERE NOT embedded GROUP BY author)
+        JOIN accounts ON account = author WHERE observed_from <= first AND last < observed_to)
     SELECT p.post_id, author.account_id AS author_id, author.handle AS author_handle,
            make_timestamp(p.time) AS created_at, s.text, p.lang, p.is_repost, {_LINKS}, p.via_id,
            s.mentions, s.hashtags, p.has_url, p.has_media, p.sentiment, p.repost_count,
            p.like_count, p.embedded,
-           NOT p.embedded AND (author.observed_from IS NULL
-               OR author.account_id IN (SELECT account_id FROM stored_spans)) AS crawled,
+           NOT p.embedded AND p.author NOT IN (FROM plain) AS crawled,
            p.platform, make_timestamp(p.fetched_at) AS fetched_at
     FROM read_parquet($posts, hive_partitioning = false, file_row_number = true) p
     LEFT JOIN stored_posts s ON s.stored_row = coalesce(p.text_row, p.mention_row)

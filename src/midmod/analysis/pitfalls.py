@@ -12,7 +12,7 @@ from midmod.corpus.columns import REPOST
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Ints
-from midmod.runtime.clock import DAY, HOUR, MINUTE, show
+from midmod.runtime.clock import DAY, HOUR, MINUTE, WEEK, show
 
 _SAMPLED_POSTS = 1_000
 _LEAST_AUTHORS = 20
@@ -162,12 +162,17 @@ def _time_gaps(scope: Scope) -> str:
     before = last + 1 - np.searchsorted(times, start - length)
     after = np.searchsorted(times, end + length) - last - 1
     gaps = np.flatnonzero(np.minimum(before, after) >= np.where(length >= DAY, 30, 500))
-    firsts, lasts = (np.searchsorted(start, start[gaps] + days * DAY) for days in (-15, 15))
-    alike = [
-        np.sum(length[a:b] >= length[gap] / 3)
-        for gap, a, b in zip(gaps, firsts, lasts, strict=True)
-    ]
-    gaps = gaps[np.array(alike) <= 3]
+    recurs = np.zeros(len(gaps), bool)
+    for shift in (-WEEK, -DAY, DAY, WEEK):
+        middle = start[gaps] + length[gaps] // 2 + shift
+        other = np.minimum(np.searchsorted(end, middle), len(end) - 1)
+        recurs |= (
+            (other != gaps)
+            & (start[other] <= middle)
+            & (middle <= end[other])
+            & (3 * length[other] >= length[gaps])
+        )
+    gaps = gaps[~recurs]
     if not len(gaps):
         return ""
     longest = gaps[np.argmax(length[gaps])]

@@ -49,6 +49,7 @@ class _Written:
     segments: list[Segment] = field(default_factory=list)
     records: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
+    notes: set[str] = field(default_factory=set)
 
 
 def import_sources(
@@ -92,15 +93,19 @@ def import_into(
     plans = _plan_all(list(fresh.values()), options, workers)
     if len(fresh) == len(set(checksums)):
         check_columns_used(plans, options)
-    if fresh:
-        first = next(iter(fresh.values()))
-        say(f"Importing {first.name if len(fresh) == 1 else f'{len(fresh):,} files'}.")
+    names = [item.name for item in fresh.values()]
+    if names:
+        say(f"Importing {names[0] if len(names) == 1 else f'{len(names):,} files'}.")
     statuses: dict[str, Status] = {}
     written = _write_plans(store.data_folder, plans, workers)
+    if len(names) == len(inputs) and all(
+        plan.is_table and not result.records for plan, result in zip(plans, written, strict=True)
+    ):
+        raise InputError(f"{names[0]} has a header but no rows. Check that it was saved in full.")
     for (checksum, item), plan, result in zip(fresh.items(), plans, written, strict=True):
         bad_rows = _bad_rows(item.name, result, store.data_folder)
         skipped = [f"Left out {count:,} {what}." for what, count in sorted(result.skipped.items())]
-        notes = (*plan.notes, *skipped, *bad_rows)
+        notes = (*plan.notes, *sorted(result.notes), *skipped, *bad_rows)
         statuses[checksum] = "replaced" if checksum in held else "added"
         segments = tuple(result.segments)
         held[checksum] = Source(item.name, checksum, plan.format, recorded, segments, notes)
@@ -116,21 +121,22 @@ def _plan_all(inputs: list[Input], options: ReadOptions, workers: Workers) -> li
         item.content.stat().st_size if isinstance(item.content, Path) else 0 for item in inputs
     ]
 
-    def plan(position: int) -> tuple[Plan, bool]:
+    def plan_one(position: int) -> Plan:
         item = inputs[position]
         # Every stripe of a compressed file decompresses all of it, so divide no more than needed.
         share = replace(
             workers, jobs=max(1, round(workers.jobs * sizes[position] / (sum(sizes) or 1)))
         )
         found = plan_json(item.content, share) if isinstance(item.content, Path) else None
-        return found or plan_table(item, options), found is not None
+        return found or plan_table(item, options)
 
-    planned = list(workers.threads(plan, range(len(inputs))))
-    json_bytes = sum(size for size, (_, is_json) in zip(sizes, planned, strict=True) if is_json)
-    many = json_bytes >= LARGE_BYTES
-    return [
-        replace(plan, holds_gil=True) if is_json and many else plan for plan, is_json in planned
-    ]
+    plans = list(workers.threads(plan_one, range(len(inputs))))
+    # Many small JSON files repay worker processes as one large file does.
+    many = (
+        sum(size for size, plan in zip(sizes, plans, strict=True) if not plan.is_table)
+        >= LARGE_BYTES
+    )
+    return [replace(plan, holds_gil=True) if many and not plan.is_table else plan for plan in plans]
 
 
 def _write_plans(folder: Path, plans: list[Plan], workers: Workers) -> list[_Written]:
@@ -151,6 +157,7 @@ def _write_plans(folder: Path, plans: list[Plan], workers: Workers) -> list[_Wri
             total.segments += result.segments
             total.records += result.records
             total.skipped += result.skipped
+            total.notes |= result.notes
     return totals
 
 
@@ -166,6 +173,7 @@ def _write_part(folder: Path, part: Part) -> _Written:
     for batch in part.read():
         written.records += batch.records
         written.skipped += batch.skipped
+        written.notes |= batch.notes
         for name, table in batch.tables.items():
             if not table.num_rows:
                 continue

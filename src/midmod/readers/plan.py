@@ -22,6 +22,8 @@ class Batch:
     """How many lines or rows this came from, rejected ones included."""
     skipped: Counter[str] = field(default_factory=Counter)
     """Sound records left out on purpose, by a plural noun such as "private posts"."""
+    notes: set[str] = field(default_factory=set)
+    """Doubts about the file that arose while reading it, as sentences."""
 
 
 class Part(Protocol):
@@ -39,3 +41,4 @@ class Plan:
     holds_gil: bool = False
     """Whether the parts spend their time in Python, and are large enough to repay processes."""
     notes: tuple[str, ...] = ()
+    is_table: bool = False

@@ -16,6 +16,10 @@ from midmod.readers.tables.times import date_orders, parse_times
 from midmod.readers.tables.vocabulary import TWARC
 from midmod.store.schema import REJECTED, TIME
 
+_NO_TIME = r"^(000[01]-|1970-01-01|0$)"
+"""What platforms write for an unknown time."""
+_TOTALS = ("total", "totals", "grand total", "sum")
+
 
 class Cells:
     """Columns go by midmod's names. One that the table lacks reads as all null."""
@@ -26,6 +30,7 @@ class Cells:
         self._lines = rows.lines
         self._bad = list(rows.bad)
         self._sound = np.ones(len(rows.lines), bool)
+        self.notes: set[str] = set()
 
     def __contains__(self, name: str) -> bool:
         return name in self._columns
@@ -62,13 +67,16 @@ class Cells:
             ids = self._parsed(name, pa.string(), values.clean_ids, raw=True)
         except values.DamagedId as damage:
             raise InputError(f"{self._place(name, damage.row)}: {damage}") from None
-        if "platform" in self and pc.match_substring(ids, ":").true_count:
-            # A study of several platforms writes x:123, and knows 123 from the platform column.
-            parts = pc.extract_regex(
-                ids, "^(?P<at>@?)(?P<platform>[^:]+):(?P<id>[^:@]+)$"
-            ).flatten()
-            bare = pc.binary_join_element_wise(parts[0], parts[2], "")
-            ids = pc.if_else(pc.equal(parts[1], self.platforms()).fill_null(False), bare, ids)
+        if values.looks_rounded(ids):
+            self.notes.add(
+                f"The ids in {self._their(name)} were likely rounded: every one fits a "
+                "floating-point number. Export them again as text, or reposts may miss their "
+                "originals."
+            )
+        if len(ids) > 1 and str(ids[-1]).lower() in _TOTALS and str(ids[0]).isdecimal():
+            self.reject(pc.equal(ids, ids[-1]), lambda _: "it is a row of totals")
+        if "platform" in self:
+            ids = values.unqualified(ids, self.platforms())
         return self.without_id_prefix(ids)
 
     def without_id_prefix(self, ids: pa.Array) -> pa.Array:
@@ -127,7 +135,7 @@ class Cells:
     def require(self, name: str, column: pa.Array) -> pa.Array:
         """Set aside the rows in which the column is null."""
         if column.null_count:
-            self.reject(column.is_null(), lambda _: f"{self._their(name)} is empty")
+            self.reject(column.is_null(), lambda _: f"{self._their(name)} has no value")
         return column
 
     def reject(self, mask: pa.Array, reason: Callable[[int], str]) -> None:
@@ -180,8 +188,13 @@ class Cells:
                 f"be read as {name}. Convert it, or name another with --column {name}=NAME."
             ) from None
         if expected and parsed.null_count > column.null_count:
+            unreadable = pc.and_(parsed.is_null(), column.is_valid())
+            if kind == TIME:
+                unreadable = pc.and_not(
+                    unreadable, values.matches(column.cast(pa.string()), _NO_TIME)
+                )
             self.reject(
-                pc.and_(parsed.is_null(), column.is_valid()),
+                unreadable,
                 lambda row: f"{self._their(name)} is {str(column[row])[:60]!r}, not {expected}",
             )
         return parsed

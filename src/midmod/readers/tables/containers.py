@@ -145,7 +145,9 @@ def _open_workbook(name: str, path: Path, known: Collection[str]) -> list[Grid]:
         content.seek(0)
         workbook = CalamineWorkbook.from_filelike(content)
         sheets = {
-            sheet.name: workbook.get_sheet_by_name(sheet.name).to_python(skip_empty_area=False)
+            sheet.name: workbook.get_sheet_by_name(sheet.name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
         }

@@ -16,6 +16,7 @@ from midmod.errors import InputError
 from midmod.readers.compression import CutOff, compression_of, decompressed_chunks
 from midmod.readers.tables.grid import (
     BATCH_ROWS,
+    COMMENTS,
     HEADER_SEARCH_ROWS,
     BadRow,
     Grid,
@@ -106,7 +107,7 @@ class _Text:
             cells = facts[record, WIDTH]
             if unclosed[record]:
                 faults[record] = "a quotation mark is never closed, so the row may be cut off"
-            elif records.text(record).startswith("#") and cells < self.width:
+            elif records.text(record).startswith(COMMENTS) and cells < self.width:
                 faults[record] = ""
             else:
                 hint = "is cut off" if cells < self.width else "has a separator in an unquoted cell"
@@ -116,7 +117,7 @@ class _Text:
     def _records(self, slots: Ints) -> Iterator[tuple[Records, int, int]]:
         """Batches of records, each with the offset and the line at which it starts."""
         pending, offset, line = b"", self.start, self.start_line
-        for block in self._blocks():
+        for block, is_last in self._blocks():
             pending += block
             while pending:
                 # No cell is that long, so its quotation mark is a stray one.
@@ -127,7 +128,7 @@ class _Text:
                     self.separator,
                     slots,
                     (self.least_width, self.width),
-                    final=overlong or not block,
+                    final=overlong or is_last,
                     most=most,
                 )
                 if overlong and records.used > MAX_RECORD_BYTES:
@@ -139,43 +140,42 @@ class _Text:
                     yield records, offset, line
                 pending = pending[records.used :]
                 offset, line = offset + records.used, line + records.lines
-                if block and len(records.facts) < most:
+                if not is_last and len(records.facts) < most:
                     break
 
-    def _blocks(self) -> Iterator[bytes]:
-        """The text as UTF-8, and then an empty block."""
+    def _blocks(self) -> Iterator[tuple[bytes, bool]]:
+        """The text as UTF-8, and whether each block is the last."""
         if self.end is not None:
             with self.path.open("rb") as file:
                 file.seek(self.start)
                 while block := file.read(min(BLOCK_BYTES, self.end - file.tell())):
-                    yield block
-        else:
-            chunks: Iterator[bytes] = decompressed_chunks(self.path)
-            if self.encoding != "utf-8":
-                chunks = map(str.encode, codecs.iterdecode(chunks, self.encoding, "replace"))
-            gathered = bytearray(next(chunks, b"").removeprefix(codecs.BOM_UTF8))
-            try:
-                for chunk in chunks:
-                    if len(gathered) >= BLOCK_BYTES:
-                        yield bytes(gathered)
-                        gathered.clear()
-                    gathered += chunk
-            except CutOff:
-                yield from filter(None, [bytes(gathered)])
-                raise
-            yield bytes(gathered)
-        yield b""
+                    yield block, file.tell() == self.end
+            return
+        chunks: Iterator[bytes] = decompressed_chunks(self.path)
+        if self.encoding != "utf-8":
+            chunks = map(str.encode, codecs.iterdecode(chunks, self.encoding, "replace"))
+        gathered = bytearray(next(chunks, b"").removeprefix(codecs.BOM_UTF8))
+        try:
+            for chunk in chunks:
+                if len(gathered) >= BLOCK_BYTES:
+                    yield bytes(gathered), False
+                    gathered.clear()
+                gathered += chunk
+        except CutOff:
+            yield bytes(gathered), False
+            raise
+        yield bytes(gathered), True
 
 
 def open_delimited(name: str, path: Path, known: Collection[str], encoding: str | None) -> Grid:
     head = first_bytes(path, HEAD_BYTES)
     encoding = codecs.lookup(encoding or _encoding_of(name, head)).name
     text = head.decode(encoding, errors="replace").lstrip("\ufeff")
-    if "\0" in text[:1000].rstrip("\0"):
-        raise InputError(_UNKNOWN_FORMAT.format(name))
     separator = _separator(text, known)
     rows, starts = _first_rows(text, separator)
     guess = find_header(rows, known)
+    if not guess.known_names and "\0" in text:
+        raise InputError(_UNKNOWN_FORMAT.format(name))
     header = header_of(guess, rows)
     while header and not header[-1]:
         header.pop()
@@ -211,7 +211,7 @@ def _separator(text: str, known: Collection[str]) -> str:
 
 def _least_width(rows: list[list[str]], width: int) -> int:
     """A short row is cut off, unless the file's habit is to leave out a row's last empty cells."""
-    rows = [row for row in rows if not row[0].startswith("#")]
+    rows = [row for row in rows if not row[0].startswith(COMMENTS)]
     short = sum(len(row) < width for row in rows)
     return 1 if short > 1 and all(row[-1].strip() for row in rows) else width
 

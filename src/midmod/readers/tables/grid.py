@@ -16,6 +16,8 @@ BATCH_ROWS = 65_536
 HEADER_SEARCH_ROWS = 50
 """A header is looked for this far down, below titles and comments."""
 
+COMMENTS = ("#", "%", "```", "\x1a")
+
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 
@@ -76,24 +78,26 @@ class HeaderGuess(NamedTuple):
 def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> HeaderGuess:
     """The first row with most known column names, or else the first of the usual width."""
     rows = rows[:HEADER_SEARCH_ROWS]
-    widths = [
-        max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0) for row in rows
-    ]
+    widths = [0 if row[0].startswith(COMMENTS) else _filled_width(row) for row in rows]
     usual = max(widths, key=lambda width: (width > 1, widths.count(width), width), default=0)
     regular = widths.count(usual) if usual > 1 else 0
-    scores = [len({key for cell in row if (key := column_key(cell)) in known}) for row in rows]
+    names = {key for key in known if not key.isdecimal()}
+    scores = [len(names.intersection(map(column_key, row))) for row in rows]
     # One known word alone may be a title, or a post's whole text.
     if max(scores, default=0) >= 2:
         at = scores.index(max(scores))
         return HeaderGuess(scores[at], regular, at, list(rows[at]))
-    for at, row in enumerate(rows):
-        if usual and widths[at] >= usual and not row[0].startswith(("#", "%")):
-            numeric = [
-                any(_NUMBER.fullmatch(cell.strip()) for cell in r) for r in rows[at : at + 2]
-            ]
-            by_position = {"1", "2"} & set(known) and not scores[at] and not numeric[-1]
-            return HeaderGuess(0, regular, at, None if numeric[0] or by_position else list(row))
-    return HeaderGuess(0, 0, 0, [])
+    if not usual:
+        return HeaderGuess(0, 0, 0, [])
+    at = next(at for at, width in enumerate(widths) if width >= usual)
+    numeric = [any(_NUMBER.fullmatch(cell.strip()) for cell in row) for row in rows[at : at + 2]]
+    # A user who names columns by position has no header, unless words stand above numbers.
+    by_position = len(names) < len(known) and not scores[at] and not numeric[-1]
+    return HeaderGuess(0, regular, at, None if numeric[0] or by_position else list(rows[at]))
+
+
+def _filled_width(row: Sequence[str]) -> int:
+    return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
 
 
 def header_of(guess: HeaderGuess, rows: Sequence[Sequence[str]]) -> list[str]:

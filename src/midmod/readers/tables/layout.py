@@ -8,6 +8,8 @@ from midmod.errors import InputError
 from midmod.readers.options import ReadOptions
 from midmod.readers.tables.grid import Grid, column_key
 from midmod.readers.tables.vocabulary import (
+    KNOWN_NAMES,
+    LIST_OWNER,
     OTHER,
     SPELLINGS,
     TOOLS,
@@ -28,6 +30,10 @@ _NEEDS: dict[Kind, list[tuple[str, ...]]] = {
 _POST_CONTENT = {"text", "is_repost", "repost_count", "quote_of_id", "reply_to_id"}
 _POST_CONTENT |= {"repost_of_id", "repost_of_author_id", "repost_of_author_handle"}
 _PROFILE = {"description", "follower_count", "following_count", "post_count"}
+
+
+UNUSED = "-"
+"""``--column like_count=-`` leaves a column out."""
 
 
 class UnknownTable(InputError):
@@ -93,18 +99,18 @@ def check_column_names(columns: Mapping[str, str]) -> None:
 def _stated_positions(header: Sequence[str], columns: Mapping[str, str]) -> dict[str, int]:
     """The user's choices that apply here. One import may hold tables of several kinds."""
     keys = [column_key(column) for column in header]
-    # Positions fit any table, so they pass over one that already names its ends.
-    named_ends = {"followerid", "followeeid"} <= set(keys) or len(header) > 4
+    # Positions fit any table, so those of an edge list pass over tables that are known otherwise.
+    is_known = len(header) > 4 or len(set(keys) & (KNOWN_NAMES - VAGUE_ENDS)) > 1
     stated = {}
     for ours, theirs in columns.items():
-        if theirs in header:
+        if theirs == UNUSED:
+            stated[ours] = -1
+        elif theirs in header:
             stated[ours] = header.index(theirs)
         elif column_key(theirs) and column_key(theirs) in keys:
             stated[ours] = keys.index(column_key(theirs))
         elif theirs.isdecimal() and 0 < int(theirs) <= len(header):
-            is_end = ours in ("follower_id", "followee_id")
-            familiar = set(keys) & {"postid", "id", "tweetid", "accountid", "statusid"}
-            if not is_end or not (named_ends or familiar):
+            if not (is_known and ours.startswith("followe")):
                 stated[ours] = int(theirs) - 1
     return stated
 
@@ -119,7 +125,14 @@ def _positions(kind: Kind, keys: list[str], tool: Tool, stated: dict[str, int]) 
         position = next((at for at in free if at not in positions.values()), None)
         if ours not in positions and position is not None:
             positions[ours] = position
-    return positions
+    ends = {ours.partition("_")[0] for ours in positions} & {"follower", "followee"}
+    if kind == "follows" and len(ends) == 1:
+        (other,) = {"follower", "followee"} - ends
+        for form, names in LIST_OWNER.items():
+            owners = [keys.index(name) for name in names if name in keys]
+            if owners and owners[0] not in positions.values():
+                positions[f"{other}_{form}"] = owners[0]
+    return {ours: position for ours, position in positions.items() if position >= 0}
 
 
 def _kind(

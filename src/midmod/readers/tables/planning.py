@@ -14,7 +14,7 @@ from midmod.readers.tables import relations
 from midmod.readers.tables.cells import Cells
 from midmod.readers.tables.containers import open_grids
 from midmod.readers.tables.grid import Grid, Piece, column_key
-from midmod.readers.tables.layout import Layout, UnknownTable, check_column_names, recognise
+from midmod.readers.tables.layout import UNUSED, Layout, UnknownTable, check_column_names, recognise
 from midmod.readers.tables.posts import read_posts
 from midmod.readers.tables.times import date_orders
 from midmod.readers.tables.values import plain
@@ -27,6 +27,11 @@ _READERS: dict[Kind, Callable[[Cells], relations.Tables]] = {
     "likes": relations.read_likes,
     "spans": relations.read_spans,
 }
+_REPOST_COLUMNS = {"repost_of_id", "is_repost", "repost_of_author_id", "reposter_id"}
+_NO_REPOST_COLUMN = (
+    'No column marks reposts, so only a text that starts with "RT @name" counts as one. If there '
+    "is such a column, name it with --column repost_of_id=NAME."
+)
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,14 @@ class _TablePart:
         for rows in self.piece.rows(wanted):
             columns = [rows.columns[wanted.index(at)] for at in self.layout.positions.values()]
             cells = Cells(self.file, self.layout, self.options, replace(rows, columns=columns))
-            tables = _READERS[self.layout.kind](cells) | {"rejected": cells.rejected()}
-            yield Batch(tables, cells.records())
+            tables = _READERS[self.layout.kind](cells)
+            tables["rejected"] = cells.rejected()
+            yield Batch(tables, cells.records(), notes=cells.notes)
 
 
 def plan_table(item: Input, options: ReadOptions) -> Plan:
     check_column_names(options.columns)
-    known = KNOWN_NAMES | set(map(column_key, options.columns.values()))
+    known = KNOWN_NAMES | set(map(column_key, options.columns.values())) - {""}
     parts: list[Part] = []
     formats, notes, unknown = [], [], []
     for grid in open_grids(item, known, options.encoding):
@@ -65,11 +71,13 @@ def plan_table(item: Input, options: ReadOptions) -> Plan:
             " ".join(filter(None, (layout.tool.name, layout.kind, f"({grid.container})")))
         )
         notes += grid.notes
+        if layout.kind == "posts" and not _REPOST_COLUMNS & layout.positions.keys():
+            notes.append(_NO_REPOST_COLUMN)
     if not formats:
         raise (
             unknown[0] if unknown else InputError(f"{item.name} is empty: it has only blank rows.")
         )
-    return Plan(", ".join(formats), parts, notes=tuple(notes))
+    return Plan(", ".join(formats), parts, notes=tuple(notes), is_table=True)
 
 
 def check_columns_used(plans: Sequence[Plan], options: ReadOptions) -> None:
@@ -82,7 +90,7 @@ def check_columns_used(plans: Sequence[Plan], options: ReadOptions) -> None:
             if (position := layout.positions.get(ours)) is not None
             for name in (layout.header[position], str(position + 1))
         }
-        if column_key(theirs) not in used:
+        if theirs != UNUSED and column_key(theirs) not in used:
             raise InputError(
                 f"--column {ours}={theirs} fits none of the files: no table that can have {ours} "
                 f"has a column {theirs!r}. Check its spelling."
@@ -125,6 +133,6 @@ def read_table(source: Any, columns: Collection[str] = ()) -> pa.Table:
                 line, reason, _ = rows.bad[0]
                 raise InputError(f"{item.name}, line {line}: {reason}. Mend or delete the row.")
             tables.append(pa.table([*map(plain, rows.columns), rows.lines], names=names))
-    if not tables:
+    if not any(table.num_rows for table in tables):
         raise InputError(f"{item.name} has a header but no rows.")
     return pa.concat_tables(tables)

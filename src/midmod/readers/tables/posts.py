@@ -20,6 +20,28 @@ _SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 
 def read_posts(cells: Cells) -> Tables:
     accounts = Accounts(cells)
+    posts = _own_columns(cells, accounts)
+    posts |= _content(cells, posts)
+    profile = profile_columns(cells, "author_")
+    has_profile = any(f"author_{name}" in cells for name in profile)
+    profile |= {name: posts[name] for name in ("platform", "fetched_at")}
+    profile |= {"account_id": posts["author_id"], "handle": cells.handles("author_handle")}
+    if cells.layout.tool == MINET_BLUESKY:
+        original_times = posts["created_at"]
+        posts |= _as_reposts(cells, accounts, posts)
+    else:
+        original_times = _times_of_linked(cells, posts, "repost_of")
+    embedded = [_reposted(posts, original_times), _quoted(cells, posts)]
+    for name in (*_COUNTS, *_REPLY_AND_QUOTE):
+        posts[name] = values.null_where(posts["is_repost"], posts[name])
+    tables = [cells.sound(posts), *(cells.sound(other, _is_whole(other)) for other in embedded)]
+    return {
+        "posts": pa.concat_tables([conform("posts", table) for table in tables]),
+        "accounts": accounts.pairs(*([cells.sound(profile)] if has_profile else [])),
+    }
+
+
+def _own_columns(cells: Cells, accounts: Accounts) -> Columns:
     posts = {
         "platform": accounts.platforms,
         "post_id": cells.require("post_id", cells.ids("post_id")),
@@ -37,36 +59,9 @@ def read_posts(cells: Cells) -> Tables:
         posts[f"{link}_author_id"] = _linked(cells, authors)
     if "reply_to_id" in cells and cells.layout.tool != MIDMOD:
         # X also names an account here when a post that answers nothing starts with a handle.
-        answers_nothing = posts["reply_to_id"].is_null()
-        posts["reply_to_author_id"] = values.null_where(
-            answers_nothing, posts["reply_to_author_id"]
-        )
-    posts["edit_of_id"] = _first_version(cells, posts["post_id"])
-    posts |= _content(cells, posts)
-    profile = {
-        "platform": accounts.platforms,
-        "account_id": posts["author_id"],
-        "fetched_at": posts["fetched_at"],
-        "handle": cells.handles("author_handle"),
-        **profile_columns(cells, "author_"),
-    }
-    if cells.layout.tool == MINET_BLUESKY:
-        original_times = posts["created_at"]
-        posts |= _as_reposts(cells, accounts, posts)
-    else:
-        original_times = _times_of_linked(cells, posts, "repost_of")
-    others = [_reposted(posts, original_times), _quoted(cells, posts)]
-    posts |= {
-        name: values.null_where(posts["is_repost"], posts[name])
-        for name in (*_COUNTS, *_REPLY_AND_QUOTE)
-    }
-    tables = [cells.sound(posts)]
-    tables += [cells.sound(other, _is_whole(other)) for other in others]
-    has_profile = any(f"author_{name}" in cells for name in profile)
-    return {
-        "posts": pa.concat_tables([conform("posts", table) for table in tables]),
-        "accounts": accounts.pairs(*([cells.sound(profile)] if has_profile else [])),
-    }
+        no_parent = posts["reply_to_id"].is_null()
+        posts["reply_to_author_id"] = values.null_where(no_parent, posts["reply_to_author_id"])
+    return posts | {"edit_of_id": _first_version(cells, posts["post_id"])}
 
 
 def _linked(cells: Cells, ids: pa.Array) -> pa.Array:
@@ -126,9 +121,10 @@ def _mentions(cells: Cells) -> pa.Array:
         ids = cells.without_id_prefix(lists.flatten())
         return values.keep_items(values.with_items(lists, ids), ids.is_valid())
     lists = cells.lists("mentions")
-    names = lists.flatten()
+    platforms = cells.platforms().take(pc.list_parent_indices(lists))
+    names = values.unqualified(lists.flatten(), platforms)
     # Lists of "mentions" hold handles in some tables and ids in others.
-    is_id = values.matches(names, r"^\d+$|^did:|://")
+    is_id = values.matches(names, "^[^@]" if cells.layout.tool == MIDMOD else r"^\d+$|^did:|://")
     accounts = pc.if_else(is_id, names, by_handle(pc.utf8_ltrim(names, "@")))
     return values.with_items(lists, accounts)
 
@@ -155,10 +151,8 @@ def _has_url(cells: Cells) -> pa.Array:
         return _has_any(cells, "urls")
     # X's v2 lists a post's own pictures, and the post that it quotes, among its links.
     urls = cells.words("urls").fill_null("")
-    own = r'"https://(twitter|x)\.com/\w+/status/\d+/(photo|video)/\d"'
-    shared = pc.subtract(pc.count_substring(urls, '"http'), pc.count_substring_regex(urls, own))
-    quotes = pc.and_(cells.filled("quote_of_id"), values.matches(urls, r'/status/\d+(\?[^"]*)?"'))
-    return pc.greater(shared, quotes.cast(pa.int32()))
+    to_posts = r'"https?://(www\.|mobile\.)?(twitter|x)\.com/[\w/]+?/status(es)?/\d'
+    return pc.greater(pc.count_substring(urls, '"http'), pc.count_substring_regex(urls, to_posts))
 
 
 def _as_reposts(cells: Cells, accounts: Accounts, posts: Columns) -> Columns:

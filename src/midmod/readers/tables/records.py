@@ -55,42 +55,39 @@ def split_records(
 
 
 @inline
-def _ends_cell(data: Array, at: int, separator: int) -> bool:
-    return bool(at >= len(data) or data[at] == separator or data[at] == _LF or data[at] == _CR)
-
-
-@inline
-def _past_spaces(data: Array, at: int) -> int:
-    while at < len(data) and data[at] == _SPACE:
-        at += 1
-    return at
+def _ends_cell(byte: int, separator: int) -> bool:
+    return (byte == separator) | (byte == _LF) | (byte == _CR)
 
 
 @kernel
-def _closing_quote(data: Array, at: int, separator: int) -> tuple[int, int, int]:
-    """The mark that ends a quoted cell (-1 if misplaced), the escape used, and line breaks."""
+def _quoted_cell(data: Array, opening: int, separator: int) -> tuple[int, int, int, int]:
+    """The closing mark (-1 if misplaced), the cell's end, the escape used, and line breaks."""
+    size, at = len(data), opening + 1
     escape = breaks = 0
-    while at < len(data):
-        byte = data[at]
-        if byte == _QUOTE:
-            closes = _ends_cell(data, at + 1, separator) or (
-                _ends_cell(data, _past_spaces(data, at + 1), separator) and escape != _BACKSLASH
-            )
-            doubled = at + 1 < len(data) and data[at + 1] == _QUOTE
-            # R and Spark write \" for a quotation mark, where others write "".
-            if data[at - 1] == _BACKSLASH and escape != _QUOTE and not closes and not doubled:
-                escape = _BACKSLASH
-            elif data[at - 1] == _BACKSLASH and escape == _BACKSLASH:
-                pass
-            elif doubled:
-                escape = _QUOTE
-                at += 1
-            else:
-                return (at if closes else -1), escape, breaks
-        elif byte == _LF or (byte == _CR and (at + 1 == len(data) or data[at + 1] != _LF)):
-            breaks += 1
+    while at < size:
+        byte = data[np.uint64(at)]
         at += 1
-    return len(data), escape, breaks
+        if byte > _QUOTE or byte == _SPACE:
+            continue
+        following = data[at] if at < size else _LF
+        if byte != _QUOTE:
+            breaks += byte == _LF or (byte == _CR and following != _LF)
+            continue
+        end = at
+        while end < size and data[end] == _SPACE and separator != _SPACE:
+            end += 1
+        closes = end == size or _ends_cell(data[end], separator)
+        # R and Spark write \" for a quotation mark, where others write "".
+        if data[at - 2] == _BACKSLASH and (
+            escape == _BACKSLASH or not (escape or closes or following == _QUOTE)
+        ):
+            escape = _BACKSLASH
+        elif following == _QUOTE:
+            escape = _QUOTE
+            at += 1
+        else:
+            return (at - 1 if closes else -1), end, escape, breaks
+    return size, size, escape, breaks
 
 
 @kernel
@@ -103,53 +100,51 @@ def _split(
     facts: Ints,
     spans: Ints,
 ) -> tuple[int, int, int]:
+    size = len(data)
     count = start = line = 0
     one_line = False
-    while start < len(data) and count < len(facts):
-        at = start
+    while start < size and count < len(facts):
+        at = start - 1
         cells = filled = breaks = unclosed = 0
-        spans[count] = 0
         while True:
-            first = _past_spaces(data, at) if separator == _SPACE else at
-            opening = _past_spaces(data, at)
-            last, escape, inside = -1, 0, 0
-            if opening < len(data) and data[opening] == _QUOTE:
-                last, escape, inside = _closing_quote(data, opening + 1, separator)
-                if last == len(data) and not final:
+            first = at = at + 1
+            while at < size and data[at] == _SPACE:
+                at += 1
+            opening, last, escape = at, -1, 0
+            if at < size and data[at] == _QUOTE:
+                last, end, escape, inside = _quoted_cell(data, at, separator)
+                if last == size and not final:
                     return count, start, line
-                if last == len(data) or (inside and (one_line or last < 0)):
+                if last == size or (inside and (one_line or last < 0)):
                     last, unclosed = -1, 1
-            if last >= 0:
-                first, breaks = opening + 1, breaks + inside
-                at = last + 1 if separator == _SPACE else _past_spaces(data, last + 1)
-            else:
-                at, escape = first, 0
-                while not _ends_cell(data, at, separator):
+                if last >= 0:
+                    first, opening, at, breaks = at + 1, at + 1, end, breaks + inside
+            if last < 0:
+                while at < size and not _ends_cell(data[np.uint64(at)], separator):
                     at += 1
-                last = at
-            if cells < len(slots) and slots[cells] >= 0:
-                spans[count, slots[cells], 0] = first
-                spans[count, slots[cells], 1] = last
-                spans[count, slots[cells], 2] = escape
+                last, escape = at, 0
+            slot = slots[cells] if cells < len(slots) else -1
+            if slot >= 0:
+                spans[count, slot, 0], spans[count, slot, 1] = first, last
+                spans[count, slot, 2] = escape
             cells += 1
-            if last > opening:
-                filled = cells
-            if at >= len(data) or data[at] != separator:
+            filled = cells if last > opening else filled
+            if at == size or data[at] != separator:
                 break
-            at += 1
-        if at + 1 >= len(data) and not final:
+        if at + 1 >= size and not final:
             break
         # A record of several lines with the wrong width began with a stray mark. Read it again.
         one_line = breaks > 0 and (cells < widths[0] or filled > widths[1])
-        if one_line:
-            continue
-        if filled:
+        if one_line or not filled:
+            spans[count] = 0
+        else:
             for fact, value in enumerate((start, at, line, cells, filled, unclosed)):
                 facts[count, fact] = value
             count += 1
-        line += breaks + 1
-        start = at + (2 if at + 1 < len(data) and data[at] == _CR and data[at + 1] == _LF else 1)
-    return count, min(start, len(data)), line
+        if not one_line:
+            line += breaks + 1
+            start = at + (2 if at + 1 < size and data[at] == _CR and data[at + 1] == _LF else 1)
+    return count, min(start, size), line
 
 
 @kernel
@@ -161,12 +156,14 @@ def _gather(data: Array, spans: Ints, slot: int, chosen: Ints) -> tuple[Array, A
     values = np.empty(size, np.uint8)
     size = 0
     for row, record in enumerate(chosen):
-        at, end, escape = spans[record, slot, 0], spans[record, slot, 1], spans[record, slot, 2]
-        while at < end:
-            if escape and data[at] == escape and at + 1 < end and data[at + 1] == _QUOTE:
-                at += 1
-            values[size] = data[at]
-            size += 1
-            at += 1
+        start, end, escape = spans[record, slot, 0], spans[record, slot, 1], spans[record, slot, 2]
+        if not escape:
+            for step in range(end - start):
+                values[np.uint64(size + step)] = data[np.uint64(start + step)]
+            size += end - start
+        while escape and start < end:
+            start += data[start] == escape and start + 1 < end and data[start + 1] == _QUOTE
+            values[size] = data[start]
+            size, start = size + 1, start + 1
         offsets[row + 1] = size
     return offsets, values

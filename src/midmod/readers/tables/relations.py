@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from midmod.readers.tables.cells import Cells
+from midmod.readers.tables.values import matches, null_where
 from midmod.store.schema import TableName, conform
 
 Tables = dict[TableName, pa.Table]
@@ -27,6 +28,11 @@ class Accounts:
         if handle_column not in self._cells:
             return ids
         handles = self._cells.handles(handle_column)
+        if id_column not in self._cells:
+            # A column such as "user" or "author" holds ids in some tables.
+            given = self._cells.ids(handle_column)
+            ids = pc.if_else(matches(given, r"^\d+$|^did:|://"), given, None)
+            handles = null_where(ids.is_valid(), handles)
         ids = pc.coalesce(ids, by_handle(handles)) if ids.null_count else ids
         self._pairs.append((ids, handles))
         return ids
@@ -84,7 +90,8 @@ def read_follows(cells: Cells) -> Tables:
         for end in ("followee", "follower")
     }
     header = cells.layout.header[cells.layout.positions.get("follower_id", 0)]
-    cells.reject(pc.equal(columns["follower_id"], header), lambda _: "the header is repeated")
+    if not header.isdecimal():
+        cells.reject(pc.equal(columns["follower_id"], header), lambda _: "the header is repeated")
     columns |= {name: cells.times(name) for name in ("created_at", "fetched_at")}
     follows = cells.sound(columns | {"platform": accounts.platforms})
     return {"follows": follows, "accounts": accounts.pairs()}
@@ -121,5 +128,5 @@ def _span_columns(cells: Cells, accounts: Accounts, ids: pa.Array) -> dict[str, 
         "account_id": ids,
         "observed_from": start,
         "observed_to": end,
-        "status": pc.coalesce(cells.words("status"), usual),
+        "status": pc.coalesce(pc.utf8_lower(cells.words("status")), usual),
     }

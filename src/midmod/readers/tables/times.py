@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from midmod.readers.options import DateOrder
-from midmod.readers.tables.values import is_text, matches, null_where, parse_decimals
+from midmod.readers.tables.values import is_text, matches, narrowed, null_where, parse_decimals
 from midmod.runtime.arrays import Bools, Ints
 from midmod.runtime.clock import DAY, HOUR, MINUTE, SECOND, wall_clock
 from midmod.store.schema import TIME
@@ -95,9 +95,9 @@ def _moments(column: pa.Array, order: DateOrder | None) -> tuple[Ints, Bools]:
 def _from_text(column: pa.Array, order: DateOrder | None) -> tuple[Ints, Bools]:
     moments, local = np.zeros(len(column), np.int64), np.zeros(len(column), bool)
     rows = np.flatnonzero(column.is_valid().to_numpy(zero_copy_only=False))
-    left = pc.ascii_lower(column.drop_null())
-    if matches(left, r"\s\s|[^ -~]").true_count:
-        left = pc.replace_substring_regex(left, "[\\s\u00a0\u202f]+", " ")
+    left = pc.ascii_lower(narrowed(column.drop_null()))
+    if pc.match_substring(left, "  ").true_count:
+        left = pc.replace_substring_regex(left, " +", " ")
     for form in _FORMS:
         fits = matches(left, re.sub(r"\(\?P<\w+>", "(?:", form))
         if fits.true_count:
@@ -133,7 +133,8 @@ def _from_parts(parts: pa.StructArray, order: DateOrder | None) -> tuple[Ints, B
         month = pc.index_in(text["month"], _MONTHS).fill_null(-1).to_numpy() + 1
     else:
         month = _numbers(text["month"])
-    months = ((np.where(year < 100, year + 2000, year) - 1970) * 12 + month - 1).astype("M8[M]")
+    year = year + 2000 * (pc.binary_length(text["year"]).to_numpy() == 2)
+    months = ((year - 1970) * 12 + month - 1).astype("M8[M]")
     dates = months.astype("M8[D]") + (day - 1).astype("m8[D]")
     am, pm = (
         pc.starts_with(text.get("half", absent), half).to_numpy(zero_copy_only=False)

@@ -4,6 +4,8 @@ Each parser gives null for a cell that it cannot read. ``blank_to_null`` comes f
 caller can tell those from empty cells.
 """
 
+import unicodedata
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,7 +30,7 @@ _MISSING = pa.array(
 )
 _TRUE = pa.array(["true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"])
 _FALSE = pa.array(["false", "f", "no", "n", "0", "0.0", "0,0", "falsch", "faux", "falso", "onwaar"])
-_GROUPING = "[,.' \u00a0\u202f\u2019]"
+_GROUPING = "[,.' \u2019]"
 _EXACT_FLOATS = {16: 2**11, 32: 2**24, 64: 2**53}
 
 
@@ -70,6 +72,14 @@ def blank_to_null(column: pa.Array) -> pa.Array:
     return null_where(pc.is_in(column, _MISSING), column)
 
 
+def narrowed(column: pa.Array) -> pa.Array:
+    """Text with plain digits and spaces for full-width and no-break ones, and composed accents."""
+    if not is_text(column) or not pc.string_is_ascii(column).false_count:
+        return column
+    cells = [cell and unicodedata.normalize("NFKC", cell) for cell in column.to_pylist()]
+    return pa.array(cells, pa.string())
+
+
 def null_where(mask: pa.Array, column: pa.Array) -> pa.Array:
     return pc.if_else(mask, None, column) if mask.true_count else column
 
@@ -80,7 +90,7 @@ def matches(column: pa.Array, pattern: str) -> pa.Array:
 
 def clean_ids(column: pa.Array) -> pa.Array:
     """Ids as text: 123, 123.0, '123 and ="123" are all "123". Raises ``DamagedId``."""
-    column = blank_to_null(plain(column))
+    column = blank_to_null(narrowed(plain(column)))
     if pa.types.is_floating(column.type):
         inexact = pc.greater(pc.abs(column), float(_EXACT_FLOATS[column.type.bit_width]))
         _refuse(column, inexact, "is a floating-point number too large to be exact")
@@ -100,7 +110,11 @@ def clean_ids(column: pa.Array) -> pa.Array:
 def _mended(column: pa.Array, odd: pa.Array) -> pa.Array:
     exponent = r"^'?\d([.,]\d+[eE]\+?|[eE]\+)\d\d?$"
     _refuse(column, matches(column, exponent), "is in exponent form")
-    _refuse(column, matches(column, r"^\d{17,}[.,]0+$"), "is too long to have been an exact number")
+    pointed = matches(column, r"^\d{17,}[.,]0+$")
+    if pointed.true_count and all_floats(
+        pc.replace_substring_regex(column.filter(pointed), "[.,].*", "")
+    ):
+        _refuse(column, pointed, "was a floating-point number too large to be exact")
     ids = pc.replace_substring_regex(column.filter(odd), r"""^="(.*)"$|^'(.*)$""", r"\1\2")
     grouped = matches(ids, rf"^[1-9]\d{{0,2}}({_GROUPING}\d{{3}})+([.,]0{{1,2}})?$")
     ungrouped = pc.replace_substring_regex(ids, r"[.,]0{1,2}$|\D", "")
@@ -110,16 +124,29 @@ def _mended(column: pa.Array, odd: pa.Array) -> pa.Array:
 
 def _refuse_rounded(ids: pa.Array) -> None:
     """Spreadsheets keep 15 digits and JavaScript 17. By chance, 1 id in 25 ends in 00 at most."""
-    long = pc.greater_equal(pc.binary_length(ids), 18).fill_null(False)
-    for zeros, least, share in (("000", 3, 0.6), ("00", 8, 0.6)):
-        rounded = pc.and_(long, pc.ends_with(ids, zeros)).fill_null(False)
-        if rounded.true_count >= max(least, share * long.true_count):
-            # A run of zeros that reaches further marks made-up ids, not rounded ones.
-            rounded = pc.and_(rounded, matches(ids, r"^\d{10}\d*[1-9]\d*$"))
-            if pc.count_distinct(ids.filter(rounded)).as_py() >= least:
-                _refuse(
-                    ids, rounded, f"ends in {zeros}, like most long ids here: they were rounded"
-                )
+    long = ids.filter(pc.greater_equal(pc.binary_length(ids), 18))
+    if 2 * pc.ends_with(long, "00").true_count <= len(long):
+        return
+    long = long.unique()
+    # A long run of zeros marks made-up ids.
+    long = long.filter(pc.and_(pc.ascii_is_decimal(long), pc.invert(matches(long, "0{8}"))))
+    for zeros, least in (("000", 3), ("00", 8)):
+        rounded = long.filter(pc.ends_with(long, zeros))
+        if len(rounded) >= max(least, 0.6 * len(long)):
+            how = f"ends in {zeros}, like most long ids here, so they were rounded"
+            _refuse(ids, pc.is_in(ids, rounded), how)
+
+
+def all_floats(ids: pa.Array) -> bool:
+    """Whether a 64-bit float can hold each of these whole numbers, as it could if it made them."""
+    return all(len(digits) < 300 and float(digits) == int(digits) for digits in map(str, ids))
+
+
+def looks_rounded(ids: pa.Array) -> bool:
+    """Whether long ids may have been through a float and back. 2 in 3 of X's fit one by chance."""
+    sample = ids.drop_null()[:2000].unique()
+    long = sample.filter(matches(sample, r"^\d{18,}$"))
+    return len(long) >= 25 and all_floats(long)
 
 
 def _refuse(ids: pa.Array, damaged: pa.Array, how: str) -> None:
@@ -128,13 +155,22 @@ def _refuse(ids: pa.Array, damaged: pa.Array, how: str) -> None:
         raise DamagedId(row, f"the id {ids[row]} {how}")
 
 
+def unqualified(ids: pa.Array, platforms: pa.Array) -> pa.Array:
+    """A study of several platforms exports 123 as x:123, and will qualify it again."""
+    if not pc.match_substring(ids, ":").true_count:
+        return ids
+    at, platform, rest = pc.extract_regex(ids, "^(?P<a>@?)(?P<p>[^:]+):(?P<r>[^:@]+)$").flatten()
+    is_own = pc.equal(platform, platforms).fill_null(False)
+    return pc.if_else(is_own, pc.binary_join_element_wise(at, rest, ""), ids)
+
+
 def parse_decimals(column: pa.Array) -> pa.Array:
     """Floats from 0.25, 0,25, 2.5e-1 or 25%. A comma is a decimal mark, never a grouping."""
-    column = blank_to_null(plain(column))
+    column = blank_to_null(narrowed(plain(column)))
     if not is_text(column):
         return column.cast(pa.float64(), safe=False)
     percent = pc.ends_with(column, "%")
-    numbers = pc.replace_substring(pc.utf8_rtrim(column, "% \u00a0\u202f"), ",", ".")
+    numbers = pc.replace_substring(pc.utf8_rtrim(column, "% "), ",", ".")
     readable = matches(numbers, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
     values = null_where(pc.invert(readable), numbers).cast(pa.float64())
     return pc.if_else(percent, pc.divide(values, 100.0), values)
@@ -145,6 +181,7 @@ def parse_counts(column: pa.Array) -> pa.Array:
     if is_text(column):
         if not matches(column, r"\D|\d{19}").true_count:
             return column.cast(pa.int64())
+        column = narrowed(column)
         scale = pc.take(
             pa.array([1e3, 1e6]),
             pc.index_in(pc.utf8_upper(pc.utf8_slice_codeunits(column, -1)), pa.array(["K", "M"])),

@@ -35,7 +35,7 @@ SPELLINGS: dict[Kind, Spellings] = {
     lang language language_guess tweet_language
     is_repost is_retweet
     repost_of_id repost_of retweeted_status_id_str retweeted_status_id retweet_status_id
-        retweeted_id referenced_tweets.retweeted.id retweeted_tweet_id retweet_of_id retweet_id
+        retweeted_id referenced_tweets.retweeted.id retweeted_tweet_id retweet_of_id
         retweet_tweetid reblog_of_id reposted_id
     repost_of_author_id retweeted_status_user_id retweeted_user_id retweet_user_id
     repost_of_author_handle retweeted_status_user_screen_name retweeted_username retweeted_user
@@ -43,7 +43,7 @@ SPELLINGS: dict[Kind, Spellings] = {
     repost_of_created_at retweeted_timestamp_utc retweet_created_at retweeted_status_created_at
     via_id
     quote_of_id quoted_status_id_str quoted_status_id referenced_tweets.quoted.id quoted_id
-        quoted_tweet_id quote_tweet_id quoted_tweet_tweetid quote_id quoted_uri
+        quoted_tweet_id quote_tweet_id quoted_tweet_tweetid quoted_uri
     quote_of_author_id quoted_user_id quoted_status_user_id quoted_user_did
     quote_of_author_handle quoted_username quoted_screen_name quoted_user quoted_author
         quoted_user_handle
@@ -111,6 +111,12 @@ SPELLINGS: dict[Kind, Spellings] = {
     observed_to
     status{_EVERY_KIND}"""),
 }
+
+LIST_OWNER = _spellings("""
+    id user_id account_id id
+    handle screen_name username handle user
+""")
+"""Beside a column of followers or of followees, the account whose list it is."""
 
 VAGUE_ENDS = frozenset({"source", "target", "src", "dst", "from", "to", "node1", "node2"})
 """Names for the ends of an edge that do not say who follows whom."""
