@@ -13,7 +13,7 @@ import numpy as np
 
 from midmod.cascade.chance import STEP, Bits, exponential, mix
 from midmod.runtime.arrays import Array, Floats, Ints
-from midmod.runtime.kernels import Function, inline, kernel
+from midmod.runtime.kernels import inline, kernel
 
 ROW = np.dtype(
     [
@@ -36,16 +36,6 @@ class Table(NamedTuple):
     edges: Array
     strong: Array
     """Copies of the strong edges. The alias of each is its place in ``edges``."""
-
-
-def borrowing(function: Function) -> Function:
-    """A kernel that makes no arrays, and so need not count references to those it is given.
-
-    Numba would otherwise do so atomically around each inlined call, which costs more than the call.
-    """
-    compiled = kernel(function)
-    getattr(compiled, "targetoptions", {})["_nrt"] = False
-    return compiled
 
 
 def hazard_of(probabilities: Floats) -> Floats:
@@ -121,11 +111,17 @@ def _fill_aliases(rows: Array, edges: Array, shares: Floats, stacks: Ints) -> No
 
 
 @inline
-def land(edges: Array, row: Array, bits: Bits) -> Bits:
-    """The edge on which a point falls."""
-    slot = row["start"] + (((bits >> Bits(32)) * row["degree"]) >> Bits(32))
-    alias = Bits(edges[slot]["alias"])
-    return slot if np.uint32(bits) * 2.0**-32 < edges[slot]["keep"] else alias  # type: ignore[no-any-return]
+def aim(row: Array, bits: Bits) -> Bits:
+    """The slot of the alias table on which a point falls."""
+    return Bits(row["start"] + (((bits >> Bits(32)) * row["degree"]) >> Bits(32)))
+
+
+@inline
+def land(edges: Array, slot: Bits, bits: Bits) -> Bits:
+    """The edge that gets the point."""
+    # Truncation, since a comparison would be compiled to a branch that cannot be predicted.
+    moved = np.uint32(1 + np.uint32(bits) * 2.0**-32 - edges[slot]["keep"])
+    return Bits(slot ^ (slot ^ edges[slot]["alias"]) * moved)
 
 
 @inline
@@ -150,7 +146,7 @@ def fire(
             used += exponential(mix(key)) < table.strong[Bits(place)]["hazard"] * appeal
         while clock < total:
             key += STEP
-            out[Bits(used)] = land(edges, row, mix(key))
+            out[Bits(used)] = land(edges, aim(row, mix(key)), mix(key))
             used += 1
             key += STEP
             clock += exponential(mix(key))

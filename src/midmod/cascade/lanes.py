@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from midmod.cascade.chance import STEP, Bits, exponential, mix, subkey
-from midmod.cascade.firing import COINS_FROM, Table, borrowing, land
+from midmod.cascade.firing import Table, aim, land
+from midmod.cascade.machine import borrowing, prefetch
 from midmod.cascade.network import Network
 from midmod.cascade.scenario import Start
 from midmod.runtime.arrays import Array, Bools, Floats, Ints
@@ -18,10 +19,17 @@ from midmod.runtime.kernels import inline, kernel
 
 _LANES = 64
 _ALL = Bits(2**64 - 1)
-_IN_FLIGHT = 256
+_TURNS = 128
+_SORT_FROM = 32
+"""A queue that holds one in this many accounts is sorted, so that rows are read in order."""
+_POINTS_PER_COIN = 1.0
 _COINS_PER_WORD = 4
 """Tossing a word of coins at once costs as much as this many single ones."""
-_CLOCK = np.dtype([("start", "u4"), ("degree", "u4"), ("left", "f8"), ("lane", "u8")])
+_CLOCK = np.dtype([("start", "u4"), ("degree", "u4"), ("left", "f8"), ("world", "u8")])
+_TURN = np.dtype(
+    [("worlds", "u8"), ("hazard", "f4")]
+    + [(name, "u4") for name in ("start", "degree", "first", "end", "whole")]
+)
 _BRUIJN = 0x03F79D71B4CB0A89
 _BIT_NUMBER = np.argsort([(_BRUIJN << bit) % 2**64 >> 58 for bit in range(64)])
 
@@ -32,6 +40,8 @@ class _Space(NamedTuple):
     queue: Ints
     """A ring of the accounts that have yet to fire. Its length is a power of two."""
     touched: Ints
+    turns: Array
+    """Rows just taken from the queue, with the range of edges for which to toss coins."""
     clocks: Array
     """Rows whose points are being scattered, each in one world."""
     targets: Ints
@@ -47,8 +57,9 @@ def final_sizes(
         np.zeros(size, [("active", Bits), ("fresh", Bits)]),
         np.empty(1 << size.bit_length(), np.uint32),
         np.empty(size + 1, np.uint32),
-        np.empty(_IN_FLIGHT + _LANES, _CLOCK),
-        np.empty(_IN_FLIGHT + _LANES, np.uint32),
+        np.empty(_TURNS, _TURN),
+        np.empty(_TURNS * (_LANES + 1), _CLOCK),
+        np.empty(_TURNS * (_LANES + 1), np.uint32),
         np.empty(size + 1, Bits),
     )
     space.words["active"][start.closed()] = _ALL
@@ -101,67 +112,108 @@ def _spread(
     tables: tuple[Table, Table], appeals: Floats, key: Bits, space: _Space, hits: Ints
 ) -> int:
     """Fire the opening's rows and then the reposters', and return the number touched."""
-    words, queue, touched, clocks, targets, _ = space
+    words, queue, touched, turns, clocks, targets, _ = space
     alike = True
-    for appeal in appeals:
-        alike &= appeal == appeals[0]
-    most_coins = _COINS_PER_WORD if alike else _LANES
+    for lane in range(len(appeals)):
+        alike &= appeals[lane] == appeals[0]
     tail = count = 0
     for phase in range(2):
         rows, edges, strong = tables[phase]
-        head = live = 0
+        head = live = in_order = 0
         while live or head < (tail if phase else len(rows)):
-            while live < _IN_FLIGHT and head < (tail if phase else len(rows)):
-                number, fresh = np.uint32(head), _ALL >> Bits(_LANES - len(appeals))
+            if phase and head >= in_order and (tail - head) * _SORT_FROM > len(words):
+                _sort_queue(words, queue, head)
+                in_order = tail
+            taken = min((tail if phase else len(rows)) - head, _TURNS) * (live < _TURNS)
+            for place in range(taken):
+                number, fresh = np.uint32(head + place), _ALL >> Bits(_LANES - len(appeals))
                 if phase:
-                    number = queue[Bits(head & (len(queue) - 1))]
+                    number = queue[Bits((head + place) & (len(queue) - 1))]
                     fresh, words[number]["fresh"] = words[number]["fresh"], 0
                     touched[Bits(count)] = number
                     count += words[number]["active"] == fresh
-                head += 1
-                row, before = rows[number], live
-                live, points = _wind(row, fresh, appeals, clocks, live)
-                hits[number * phase] += (live - before) * phase
-                if points > COINS_FROM * row["degree"] * min(live - before, most_coins):
-                    live, tossed = before, edges[row["start"] : row["start"] + row["degree"]]
-                else:
-                    tossed = strong[row["strong_start"] : row["strong_end"]]
-                for edge in tossed:
-                    unreached = fresh & ~words[edge["account"]]["active"]
-                    if unreached:
-                        key += STEP
-                        won = _toss(unreached, edge["hazard"], appeals, alike, mix(key))
-                        tail = _activate(words, queue, tail, edge["account"], won)
-            key = mix(~key)
-            live = _tick(clocks, live, key)
-            key = mix(~key)
+                    hits[number] += _count_bits(fresh)
+                _set_turn(turns[place], rows[number], fresh)
+                prefetch(strong, rows[number]["strong_start"])
+            head += taken
+            live, tossers = _wind(turns, taken, appeals, alike, clocks, live)
+            for place in range(tossers):
+                turn, key = turns[place], key + STEP
+                tossed = edges if turn["whole"] else strong
+                tail = _toss_all(turn, tossed, appeals, alike, mix(key), words, queue, tail)
+            live = _tick(clocks, live, subkey(key, 0))
+            _land_all(edges, clocks, live, subkey(key, 1), targets, words)
+            key = subkey(key, 2)
             for place in range(live):
-                key += STEP
-                targets[place] = edges[land(edges, clocks[place], mix(key))]["account"]
-            for place in range(live):
-                tail = _activate(
-                    words, queue, tail, targets[place], Bits(1) << clocks[place]["lane"]
-                )
+                prefetch(tables[1].rows, targets[place])
+                tail = _activate(words, queue, tail, targets[place], clocks[place]["world"])
     return count
 
 
 @inline
-def _wind(row: Array, worlds: Bits, appeals: Floats, clocks: Array, live: int) -> tuple[int, float]:
-    """Start a clock for the row in each world. Returns the clocks, and the points to expect."""
-    points = 0.0
-    while worlds:
-        clock, lane = clocks[Bits(live)], _lowest_bit(worlds)
-        clock["start"], clock["degree"], clock["lane"] = row["start"], row["degree"], lane
-        clock["left"] = left = row["hazard"] * appeals[lane]
-        points += left
-        worlds &= worlds - Bits(1)
-        live += 1
-    return live, points
+def _set_turn(turn: Array, row: Array, worlds: Bits) -> None:
+    turn["start"], turn["degree"], turn["hazard"] = row["start"], row["degree"], row["hazard"]
+    turn["first"], turn["end"], turn["worlds"] = row["strong_start"], row["strong_end"], worlds
+
+
+@inline
+def _wind(
+    turns: Array, taken: int, appeals: Floats, alike: bool, clocks: Array, live: int
+) -> tuple[int, int]:
+    """Start a clock per row and world, and move the turns that have coins to toss to the front.
+
+    Returns the numbers of clocks and of those turns.
+    """
+    tossers, most_coins = 0, _COINS_PER_WORD if alike else _LANES
+    for place in range(taken):
+        turn, before, points = turns[place], live, 0.0
+        worlds = turn["worlds"]
+        while worlds:
+            clock = clocks[Bits(live)]
+            clock["start"], clock["degree"] = turn["start"], turn["degree"]
+            clock["world"] = worlds & (~worlds + Bits(1))
+            clock["left"] = left = turn["hazard"] * appeals[_lowest_bit(worlds)]
+            points += left
+            worlds &= worlds - Bits(1)
+            live += 1
+        turn["whole"] = points > _POINTS_PER_COIN * turn["degree"] * min(live - before, most_coins)
+        if turn["whole"]:
+            live, turn["first"], turn["end"] = before, turn["start"], turn["start"] + turn["degree"]
+        turns[Bits(tossers)] = turn
+        tossers += turn["first"] < turn["end"]
+    return live, tossers
+
+
+@inline
+def _toss_all(
+    turn: Array,
+    edges: Array,
+    appeals: Floats,
+    alike: bool,
+    key: Bits,
+    words: Array,
+    queue: Ints,
+    tail: int,
+) -> int:
+    for edge in range(turn["first"], turn["end"]):
+        account, hazard = edges[Bits(edge)]["account"], edges[Bits(edge)]["hazard"]
+        won = turn["worlds"] & ~words[account]["active"]
+        if hazard < np.inf and won:
+            won = _toss(won, hazard, appeals, alike, subkey(key, np.int64(edge)))
+        tail = _activate(words, queue, tail, account, won)
+    return tail
 
 
 @inline
 def _tick(clocks: Array, live: int, key: Bits) -> int:
     """Move each clock to its next point, and keep those that have not run out."""
+    if live < _TURNS // 2:
+        # A clock gives one point per round. Two with half the time give the same points sooner.
+        for place in range(live):
+            halved = clocks[place]["left"] > 2
+            clocks[place]["left"] /= 1 + halved
+            clocks[Bits(live)] = clocks[place]
+            live += halved
     kept = 0
     for place in range(live):
         key += STEP
@@ -170,6 +222,29 @@ def _tick(clocks: Array, live: int, key: Bits) -> int:
         clocks[Bits(kept)]["left"] = left
         kept += left > 0
     return kept
+
+
+@inline
+def _land_all(
+    edges: Array, clocks: Array, live: int, key: Bits, targets: Ints, words: Array
+) -> None:
+    """Find the account that each clock's point falls on, in passes that each wait for one load."""
+    for place in range(live):
+        targets[place] = slot = aim(clocks[place], subkey(key, place))
+        prefetch(edges, slot)
+    for place in range(live):
+        targets[place] = edge = land(edges, Bits(targets[place]), subkey(key, place))
+        prefetch(edges, edge)
+    for place in range(live):
+        targets[place] = account = edges[targets[place]]["account"]
+        prefetch(words, account)
+
+
+@inline
+def _sort_queue(words: Array, queue: Ints, head: int) -> None:
+    for account in range(len(words)):
+        queue[Bits(head & (len(queue) - 1))] = account
+        head += words[account]["fresh"] != 0
 
 
 @inline
@@ -189,11 +264,18 @@ def _lowest_bit(word: Bits) -> Bits:
     return Bits(_BIT_NUMBER[((word & (~word + Bits(1))) * Bits(_BRUIJN)) >> Bits(58)])
 
 
+@kernel
+def _count_bits(word: Bits) -> int:
+    count = 0
+    while word:
+        word &= word - Bits(1)
+        count += 1
+    return count
+
+
 @borrowing
 def _toss(worlds: Bits, hazard: float, appeals: Floats, alike: bool, key: Bits) -> Bits:
     """The worlds in which an edge is live."""
-    if hazard == np.inf:
-        return worlds
     won = Bits(0)
     if alike and worlds & (worlds - Bits(1)):
         # Compares 64 random fractions with the chance, a binary digit at a time.

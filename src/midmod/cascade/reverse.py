@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from midmod.cascade.chance import Bits, exponential, mix, new_key, quantile, subkey, uniform
-from midmod.cascade.firing import Table, borrowing, fire, hazard_of, room_for, row_starts, tabulate
+from midmod.cascade.firing import Table, fire, hazard_of, room_for, row_starts, tabulate
 from midmod.cascade.heap import drop_first, push
+from midmod.cascade.machine import borrowing
 from midmod.cascade.network import Network
 from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.kernels import inline

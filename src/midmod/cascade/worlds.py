@@ -20,14 +20,16 @@ from midmod.cascade.chance import (
     subkey,
     uniform,
 )
-from midmod.cascade.firing import Table, borrowing, fire, room_for
+from midmod.cascade.firing import Table, fire, room_for
 from midmod.cascade.heap import drop_first, push
+from midmod.cascade.machine import borrowing, prefetch
 from midmod.cascade.network import Network
 from midmod.cascade.scenario import Opening, Start
 from midmod.runtime.arrays import Bools, Floats, Ints
 
 _BATCH = 1 << 16
 _CLOSED = np.uint32(2**32 - 1)
+_AHEAD = 4
 _MOST_PARTS = 16
 _LEAST_RUNS = 128
 
@@ -145,8 +147,10 @@ def _grow(
                 node_of[account] = known = nodes if new else known
                 heads[Bits(slot)] = root if known == _CLOSED else known
                 nodes += new
+                prefetch(rows, account)
             linked = used
             for node in range(expanded, nodes):
+                prefetch(edges, rows[accounts[Bits(min(node + _AHEAD, nodes - 1))]]["start"])
                 account = accounts[Bits(node)]
                 own = subkey(key, np.int64(account))
                 starts[Bits(node)] = used
