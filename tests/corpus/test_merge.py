@@ -170,3 +170,10 @@ def test_a_scope_travels_to_a_worker_as_its_paths(tmp_path):
 def test_a_study_of_follows_alone_opens(tmp_path):
     scope = scope_of(add_rows(tmp_path, follows=[follow("b", "a")]))
     assert (len(scope.follows), len(scope.edges), len(scope.diffusions())) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["it's [a] *", "year=2020", "étude 研究"])
+def test_a_studys_folder_may_have_any_name(tmp_path, name):
+    add_rows(tmp_path / "it's a decoy", posts=[post("decoy", "a", at(0))])
+    study = add_rows(tmp_path / name, posts=[post("1", "a", at(0))])
+    assert post_ids(scope_of(study).corpus) == ["1"]

@@ -1,7 +1,7 @@
 """What one question may see: a corpus, a topic, and the time before a cutoff."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -58,6 +58,10 @@ class Scope:
     """The reactions that count as diffusions."""
     timezone: str = "UTC"
     random_state: int = 0
+
+    def __reduce__(self) -> tuple[type["Scope"], tuple[object, ...]]:
+        """Without the arrays that it has computed, which a worker can compute faster than fetch."""
+        return Scope, tuple(getattr(self, item.name) for item in fields(self))
 
     def at(self, cutoff: int) -> "Scope":
         return replace(self, cutoff=int(cutoff))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from midmod.errors import InputError
 from midmod.runtime.workers import Workers
 
 
@@ -23,4 +24,12 @@ def database(workers: Workers, spill_in: Path | None = None) -> Iterator[duckdb.
         }
         with duckdb.connect(config=config) as connection:
             connection.execute("SET enable_progress_bar = false")
-            yield connection
+            try:
+                yield connection
+            except duckdb.OutOfMemoryException:
+                raise InputError(
+                    f"{workers.memory / 1e9:g} GB of memory and the free disk space are too little "
+                    "for this study. Raise --memory, lower --jobs, or free some disk."
+                ) from None
+            except duckdb.IOException as error:
+                raise OSError(str(error)) from None

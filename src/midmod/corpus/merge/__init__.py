@@ -9,6 +9,7 @@ from midmod.corpus.facts import FACTS_FILE, Facts
 from midmod.corpus.merge.accounts import merge_accounts, merge_follows
 from midmod.corpus.merge.links import link_posts
 from midmod.corpus.merge.posts import merge_posts, save_plain_columns
+from midmod.corpus.merge.references import find_references
 from midmod.corpus.merge.stored import create_views
 from midmod.errors import InputError
 from midmod.runtime.files import flush
@@ -38,7 +39,8 @@ def merge(store: Store, manifest: Manifest, workers: Workers, folder: Path) -> N
         follows_fetched = merge_follows(db, folder)
         merge_posts(db, folder)
         save_plain_columns(folder)
-        link_posts(db, folder)
+        find_references(db, folder)
+    link_posts(folder)
     posts = Posts(folder)
     # Without any observed timeline, the posts are all there is to date the collection by.
     times = posts.time[~posts.embedded]

@@ -9,13 +9,18 @@ from midmod.corpus.columns import Posts
 from midmod.corpus.merge.stored import Database, quote
 from midmod.runtime.arrays import Array
 
-# Among copies, the text is the first version's, and the fullest: some formats clip it.
-_BEST_TEXT = "(text_row IS NOT NULL, -time, NOT embedded, coalesce(fetched_at, 0), -stored_row)"
+_MOST = 2**31 - 1
+# Copies are ranked by one number, which is many times faster to compare than a tuple.
+_FETCHED = "(greatest(fetched_at, 0) // 1000000)"
+# The text is the first version's, and not an embedded copy's: some formats clip those.
+_BEST_TEXT = f"""(
+    (((text_row IS NOT NULL)::BIGINT * 4 + (NOT is_edit)::BIGINT * 2 + (NOT embedded)::BIGINT)
+    * {2**40} + {_FETCHED})::HUGEINT * {2**48} - stored_row)"""
 _MERGED = {
     "platform": "min(platform)",
     "lang": "min(lang)",
     "time": "min(time)",
-    "author": "arg_min(author, (embedded, author))",
+    "author": "coalesce(min(author) FILTER (NOT embedded), min(author))",
     "embedded": "bool_and(embedded)",
     "is_repost": "bool_or(is_repost)",
     **{name: f"min({name})" for name in ("repost_of_id", "quote_of_id", "reply_to_id", "via_id")},
@@ -26,7 +31,7 @@ _MERGED = {
     },
     "has_media": "bool_or(has_media)",
     **{
-        name: f"arg_max({name}, (coalesce(fetched_at, 0), {name}))"
+        name: f"(max({_FETCHED}::HUGEINT * {_MOST + 1} + {name}) % {_MOST + 1})::BIGINT"
         for name in ("repost_count", "like_count")
     },
     "fetched_at": "max(fetched_at)",
@@ -49,8 +54,9 @@ def merge_posts(db: Database, folder: Path) -> None:
                CASE WHEN sentiment IS NOT NULL THEN stored_row END AS text_row,
                CASE WHEN mentions IS NOT NULL THEN stored_row END AS mention_row,
                sentiment, len(hashtags) > 0 AS has_hashtag, has_url, has_media,
-               least(repost_count, {2**31 - 1}) + 0 * repost_count AS repost_count,
-               least(like_count, {2**31 - 1}) + 0 * like_count AS like_count, fetched_at, stored_row
+               if(repost_count > {_MOST}, {_MOST}, repost_count) AS repost_count,
+               if(like_count > {_MOST}, {_MOST}, like_count) AS like_count,
+               own.id IS NOT NULL AS is_edit, fetched_at, stored_row
         FROM kept_posts JOIN refs a ON a.ref = author_id
         LEFT JOIN refs r ON r.ref = repost_of_author_id
         LEFT JOIN refs q ON q.ref = quote_of_author_id
