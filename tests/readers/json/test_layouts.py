@@ -123,6 +123,11 @@ def test_a_cut_off_stream_keeps_what_came_before(tmp_path, layout, jobs):
     assert rejected["line"] == text.count(b"\n", 0, text.rindex(b"{", 0, cut)) + 1
 
 
+def test_a_comment_above_a_document_is_one_bad_line(tmp_path):
+    found = read_bytes(tmp_path, b"// saved\n" + json.dumps(v1_tweet(1), indent=2).encode())
+    assert (list(found.top), [row["line"] for row in found.rejected]) == (["1"], [1])
+
+
 def test_an_array_cut_between_records_is_noticed(tmp_path):
     found = read_bytes(tmp_path, json.dumps([v1_tweet(1), v1_tweet(2)]).encode()[:-1])
     assert (len(found.posts), len(found.rejected)) == (2, 1)
@@ -156,17 +161,33 @@ def test_an_overlong_record_is_refused(tmp_path, before):
         read_bytes(tmp_path, content)
 
 
-def test_deep_nesting_costs_one_line(tmp_path):
-    deep = b'{"a":' + b"[" * 200_000 + b"]" * 200_000 + b"}\n"
-    found = read_bytes(tmp_path, as_lines([v1_tweet(1)]) + deep + as_lines([v1_tweet(2)]))
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [(b"[" * 200_000 + b"]" * 200_000, "nested deeper"), (b"[1" + b",1" * 2**21 + b"]", "values")],
+    ids=["deep", "wide"],
+)
+def test_a_monstrous_record_costs_one_line(tmp_path, value, reason):
+    line = b'{"statuses":' + value + b"}\n"
+    found = read_bytes(tmp_path, as_lines([v1_tweet(1)]) + line + as_lines([v1_tweet(2)]))
     assert len(found.posts) == 2
-    assert "nested deeper" in found.rejected[0]["reason"]
+    assert reason in found.rejected[0]["reason"]
 
 
 def test_a_flood_of_bad_lines_stops_the_reading(tmp_path, monkeypatch):
     monkeypatch.setattr("midmod.readers.json.rows.MAX_REJECTED", 50)
     with pytest.raises(InputError, match="more than 50 unreadable records between lines 2 and 52"):
         read_bytes(tmp_path, as_lines([v1_tweet(1)]) + b"junk\n" * 1000)
+
+
+@pytest.mark.parametrize("limit", ["BATCH_ROWS", "REMEMBERED_ROWS", "HELD_CHARACTERS"])
+def test_rows_are_handed_over_as_they_come_and_none_is_lost(tmp_path, monkeypatch, limit):
+    monkeypatch.setattr(f"midmod.readers.json.rows.{limit}", 7)
+    retweets = [v1_tweet(n, retweeted_status=v1_tweet(100 + n, author=n)) for n in range(1, 41)]
+    with tiny_shares(1000):
+        found = read_bytes(tmp_path, gzip.compress(as_lines(retweets)))
+        (part,) = found.plan.parts
+        assert max(batch.records for batch in part.read()) < 10
+    assert len(found.top) == len(found.embedded) == len(found.profiles) == 40
 
 
 def places(value):

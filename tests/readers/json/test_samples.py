@@ -2,8 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
 
+from midmod.corpus.corpus import Corpus
+from midmod.readers.importer import import_sources
+from midmod.readers.options import ReadOptions
+from midmod.runtime.workers import Workers
+from midmod.store.store import Store
 from tests.readers.json.reading import read
 
 BETTER_READINGS = {
@@ -44,3 +50,26 @@ def test_pages_and_flattened_posts_give_the_same_rows(shared, pages, flat):
     assert first.top == second.top
     assert first.embedded == second.embedded
     assert first.profiles == second.profiles
+
+
+def features_of_posts(path, study):
+    store, workers = Store(study), Workers(jobs=1)
+    import_sources(store, [path], ReadOptions(), workers)
+    corpus = Corpus.open(store, workers)
+    own = np.flatnonzero(~corpus.posts.embedded)
+    names = ("time", "is_repost", "is_quote", "is_reply", "has_hashtag", "has_url", "has_media")
+    names += ("sentiment", "repost_count", "like_count")
+    return {name: getattr(corpus.posts, name)[own].tolist() for name in names} | {
+        "directed": corpus.posts.directed[own[~corpus.posts.is_repost[own]]].tolist(),
+        "post_id": corpus.post_ids(own).to_pylist(),
+        "text": corpus.texts(own).to_pylist(),
+    }
+
+
+@pytest.mark.parametrize("name", ["brexit", "noflat"])
+def test_pages_and_csv_give_the_same_features(shared, tmp_path, name):
+    pages = features_of_posts(shared / f"samples/x-v2-pages/twarc_{name}.jsonl", tmp_path / "a")
+    table = features_of_posts(shared / f"samples/x-twarc-csv/{name}.csv", tmp_path / "b")
+    assert len(pages["post_id"]) == 100
+    for feature in pages:
+        assert pages[feature] == table[feature], feature

@@ -50,7 +50,7 @@ class Embed(Lexical):
 
 
 class PostRecord(Lexical):
-    text: str = ""
+    text: str | None = ""
     created_at: str | None = None
     langs: list[str] | None = None
     reply: Reply | None = None

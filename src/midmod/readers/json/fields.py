@@ -13,12 +13,11 @@ T = TypeVar("T")
 _LATEST = to_moment("9999-01-01")
 
 Count = Annotated[int, msgspec.Meta(ge=-(2**62), le=2**62)]
-Milliseconds = Annotated[int, msgspec.Meta(ge=0, le=2**47)]
+Milliseconds = Annotated[float, msgspec.Meta(ge=0, le=2**46)]
 Microseconds = Annotated[int, msgspec.Meta(ge=0, le=2**57)]
 Name = Annotated[str, msgspec.Meta(min_length=1)]
 
-MAX_PAGE_ITEMS = 200_000
-Items = Annotated[tuple[msgspec.Raw, ...], msgspec.Meta(max_length=MAX_PAGE_ITEMS)]
+Items = tuple[msgspec.Raw, ...]
 """A page's items, not yet decoded, so that a bad one spoils no other."""
 
 Json = bytes | memoryview | msgspec.Raw
@@ -88,5 +87,6 @@ def optional_time(text: str | None) -> int | None:
     return iso_time(text) if text else None
 
 
-def from_milliseconds(time: int | None) -> int | None:
-    return time * (SECOND // 1000) if time else None
+def from_milliseconds(time: float | None) -> int | None:
+    """A value that would fall before 1974 was rewritten in seconds."""
+    return round(time * (1000 if time > 2**37 else SECOND)) if time else None

@@ -10,7 +10,7 @@ from pathlib import Path
 from midmod.errors import InputError
 from midmod.readers.compression import CHUNK_BYTES, CutOff, compression_of
 from midmod.readers.json.faults import reason_for
-from midmod.readers.json.fields import FAULTS
+from midmod.readers.json.fields import FAULTS, BadRecord
 from midmod.readers.json.parts import (
     RECORD_START,
     DocumentStripe,
@@ -32,8 +32,13 @@ MOST_STRIPES = 8
 """Beyond this, decompressing is all that is left of the time."""
 _USUAL_EXPANSION = 8
 _SAMPLED_RECORDS = 1000
+_PREAMBLE = re.compile(rb"(?:\s*(?://|```).*\n)*")
 _OPENING = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\[\s*\]\s*(?:[\[{]|\Z))|\s*\[\s*(?:\[\s*){3}')
-_KNOWN = "X (API v1.1 and v2, twarc, Zeeschuimer), Bluesky (API, Jetstream) and Mastodon (API)"
+_OTHER_DATA = (
+    "It reads the JSON of X (API v1.1 and v2, twarc, Zeeschuimer), Bluesky (API, Jetstream) and "
+    "Mastodon (API). Save other data as a table with the columns post_id, author_id, created_at "
+    "and repost_of_id."
+)
 
 
 def plan_json(path: Path, workers: Workers) -> Plan | None:
@@ -45,7 +50,7 @@ def plan_json(path: Path, workers: Workers) -> Plan | None:
     lines = [line for line in head.split(b"\n", _SAMPLED_RECORDS)[:-1] if line.strip()]
     objects = [line for line in lines if line.startswith(b"{") and line.rstrip().endswith(b"}")]
     by_line = 2 * len(objects) > len(lines)
-    if not by_line and not _OPENING.match(head):
+    if not by_line and not _OPENING.match(_PREAMBLE.sub(b"", head, count=1)):
         return None
     name = (by_line and _format_names(objects)) or _scanned_format(path)
     is_plain = compression_of(path) is None
@@ -91,10 +96,10 @@ def _scanned_format(path: Path) -> str:
         try:
             identified(content)
         except FAULTS as fault:
+            fix = _OTHER_DATA if isinstance(fault, BadRecord) else "Mend it, or save it again."
             raise InputError(
                 f"{path} is JSON that midmod cannot read. Line {line}: "
-                f"{reason_for(fault, content)}. It reads the JSON of {_KNOWN}. Save other data "
-                "as a table with the columns post_id, author_id, created_at and repost_of_id."
+                f"{reason_for(fault, content)}. {fix}"
             ) from None
     return "JSON without records"
 

@@ -23,6 +23,8 @@ from midmod.readers.json.fields import (
 from midmod.readers.json.rows import UNKNOWN_ORIGIN, Origin, Rows
 
 CRAWL_VERSION = 1
+MAX_VALUES = 1_500_000
+"""Tiny values take thirty times their size in memory. Real records reach the size limit first."""
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _REPAIRABLE = re.compile(rb"NaN|Infinity|\\u[dD][89a-fA-F]")
 _MAX_REPAIR_BYTES = 8 * 2**20
@@ -96,6 +98,8 @@ def _read_any(content: Json, rows: Rows) -> None:
 
 def identified(content: Json) -> tuple[Format, Json]:
     """The record's format, and its content as strict JSON. Raises one of ``FAULTS``."""
+    if len(content) > MAX_VALUES and bytes(content).count(b",") > MAX_VALUES:
+        raise BadRecord(f"more than {MAX_VALUES:,} values in one record, which is the limit")
     try:
         return _format_of(content), content
     except msgspec.DecodeError:

@@ -19,6 +19,8 @@ BATCH_ROWS = 4096
 """Few enough to be still in the processor's cache when they become columns."""
 REMEMBERED_ROWS = 100_000
 """Profiles and embedded posts repeat endlessly, so this many of each are held back and merged."""
+HELD_CHARACTERS = 2**25
+"""Long texts fill a batch, or the rows held back, before their number does."""
 MAX_REJECTED = 100_000
 """In one batch, and so with few sound records between them."""
 
@@ -93,6 +95,7 @@ class Rows:
         self.profiles: dict[str, Any] = {}
         """The same for the profiles that are held back."""
         self.file, self._lines_before = file, lines_before
+        self._batch_characters = self._held_characters = 0
         self._posts: list[Post] = []
         self._bare_reposts: list[Post] = []
         self._embedded: dict[tuple[Any, ...], Post] = {}
@@ -110,18 +113,25 @@ class Rows:
         origin = self.origin
         post.fetched_at, post.crawled = origin.fetched_at, origin.crawled
         if not embedded:
-            bare = post.is_repost and post.text is None
-            (self._bare_reposts if bare else self._posts).append(post)
+            if post.is_repost and post.text is None:
+                self._bare_reposts.append(post)
+            else:
+                self._posts.append(post)
+                self._batch_characters += len(post.text or "")
             return
         post.embedded = True
         known = self._embedded.setdefault(_post_but_counts(post), post)
-        if known is not post:
+        if known is post:
+            self._held_characters += len(post.text or "")
+        else:
             _recount(known, post, ("repost_count", "like_count"))
 
     def account(self, account: Account) -> None:
         account.fetched_at = self.origin.fetched_at
         known = self._accounts.setdefault(_account_but_counts(account), account)
-        if known is not account and known != account:
+        if known is account:
+            self._held_characters += len(account.description or "")
+        elif known != account:
             _recount(known, account, ("follower_count", "following_count", "post_count"))
 
     def handle(self, platform: str, account_id: str, handle: str | None) -> None:
@@ -187,13 +197,18 @@ class Rows:
             sound >= BATCH_ROWS
             or self.records - len(self._tuples["rejected"]) >= BATCH_ROWS
             or remembered >= REMEMBERED_ROWS
+            or max(self._batch_characters, self._held_characters) >= HELD_CHARACTERS
         )
 
     def take(self, last: bool) -> Batch:
         """Hand over the rows so far, but for those held back."""
+        everything = last or self._held_characters >= HELD_CHARACTERS
+        self._batch_characters = 0
+        if everything:
+            self._held_characters = 0
         posts, reposts = self._posts, self._bare_reposts
         self._posts, self._bare_reposts, self.recent = [], [], {}
-        if last or len(self._embedded) >= REMEMBERED_ROWS:
+        if everything or len(self._embedded) >= REMEMBERED_ROWS:
             posts += self._embedded.values()
             self._embedded = {}
         if self.aliases:
@@ -206,7 +221,7 @@ class Rows:
             pieces = _from_structs("posts", posts, Post.__struct_fields__)
             pieces += _from_structs("posts", reposts, _REPOST_FIELDS)
             tables["posts"] = pa.concat_tables(pieces, promote_options="default")
-        if (last or len(self._accounts) + len(self._handles) >= REMEMBERED_ROWS) and (
+        if (everything or len(self._accounts) + len(self._handles) >= REMEMBERED_ROWS) and (
             accounts := self._take_accounts()
         ):
             pieces = _from_structs("accounts", accounts, Account.__struct_fields__)

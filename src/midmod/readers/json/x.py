@@ -12,9 +12,7 @@ PLATFORM = "x"
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _DAY = re.compile(r"\w{3} (\w{3}) (\d\d)  ([+-]\d{4}) (\d{4})")
 _REPOST_PREFIX = re.compile(r"RT @(\w+): ?")
-_POST_LINK = re.compile(
-    r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/[\w/]+?/status(?:es)?/(\d+)(/photo|/video)?"
-)
+_POST_LINK = re.compile(r"https?://(?:www\.|mobile\.)?(?:twitter|x)\.com/[\w/]+?/status(?:es)?/\d")
 _SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 _FIRST_SNOWFLAKE = 29_700_859_248
 
@@ -78,11 +76,6 @@ def split_repost(text: str) -> tuple[str | None, str]:
     return (match[1], text[match.end() :]) if match else (None, text)
 
 
-def is_media_link(url: str | None) -> bool:
-    return bool(url and (match := _POST_LINK.match(url)) and match[2])
-
-
-def is_shared_link(url: str | None, post_id: str, quoted_id: str | None) -> bool:
-    """Whether a link leads anywhere but to media, the quoted post, or the post's own full text."""
-    match = _POST_LINK.match(url) if url else None
-    return not (match and (match[2] or match[1] in (post_id, quoted_id)))
+def is_shared_link(url: str | None) -> bool:
+    """Links to posts do not count: X adds them for media, quotes and clipped text."""
+    return not (url and _POST_LINK.match(url))

@@ -198,7 +198,7 @@ def _add_entities(post: Post, entities: Entities, rows: Rows) -> None:
             mentions.append(f"@{mention.screen_name}")
     post.has_url = False
     for link in entities.urls or ():
-        if x.is_shared_link(link.expanded_url, post.post_id, post.quote_of_id):
+        if x.is_shared_link(link.expanded_url):
             post.has_url = True
 
 

@@ -67,6 +67,7 @@ class Hashtag(Record):
 
 class Link(Record):
     expanded_url: str | None = None
+    display_url: str | None = None
     media_key: str | None = None
 
 
@@ -264,7 +265,7 @@ def _describe(post: Post, tweet: Tweet, rows: Rows, context: Context) -> None:
     entities = (note and note.entities) or tweet.entities
     links = (tweet.entities and tweet.entities.urls) or []
     if (tweet.attachments and tweet.attachments.media_keys) or any(
-        link.media_key or x.is_media_link(link.expanded_url) for link in links
+        link.media_key or (link.display_url or "").startswith("pic.") for link in links
     ):
         post.has_media = True
     elif entities or "//t.co/" not in (text or ""):
@@ -273,10 +274,7 @@ def _describe(post: Post, tweet: Tweet, rows: Rows, context: Context) -> None:
         return
     post.hashtags = [tag.tag for tag in entities.hashtags or ()]
     post.mentions = [_mentioned(user, rows, context) for user in entities.mentions or ()]
-    post.has_url = any(
-        not link.media_key and x.is_shared_link(link.expanded_url, post.post_id, post.quote_of_id)
-        for link in entities.urls or ()
-    )
+    post.has_url = any(x.is_shared_link(link.expanded_url) for link in entities.urls or ())
 
 
 def _describe_clipped_repost(post: Post, tweet: Tweet, rows: Rows, context: Context) -> None:
