@@ -1,0 +1,1 @@
+"""Speed, memory and accuracy, each beside its peers in the same run."""

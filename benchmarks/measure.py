@@ -1,0 +1,39 @@
+"""The wall time and peak memory of a process and its children."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+MIDMOD = Path(sys.executable).with_name("midmod")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """Resident, mapped files included, sampled 20 times a second."""
+    output: str
+
+
+def measure(*command):
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start, peak = time.perf_counter(), 0
+        process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors)
+        watched = psutil.Process(process.pid)
+        while process.returncode is None:
+            with suppress(psutil.Error):
+                family = [watched, *watched.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.05)
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} failed:\n{errors.read()}")
+        return Cost(seconds, peak / 1e6, output.read())
