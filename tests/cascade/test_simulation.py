@@ -7,6 +7,7 @@ import pytest
 
 import midmod.cascade
 from midmod.cascade import Network, Scenario, compare, simulate
+from midmod.cascade.chance import exponential
 from midmod.runtime.workers import Workers
 from tests.cascade.exact import random_edges, tiny
 
@@ -25,6 +26,18 @@ def assert_chances(measured, expected, runs=RUNS):
     ).all()
 
 
+def by_both_routes(network, scenario, runs):
+    """Final sizes run 64 worlds at a time, and comparisons one at a time."""
+    return simulate(network, scenario, runs=runs), *compare(network, [scenario], runs=runs)
+
+
+def test_exponentials_have_the_right_distribution():
+    keys = np.random.default_rng(0).integers(2**64, size=300_000, dtype=np.uint64)
+    values = np.array([exponential(key) for key in keys])
+    bounds = np.array([0.002, 0.02, 0.06, 0.3, 1, 3, 6, 7.7, 8.5])
+    assert_chances((values[:, None] > bounds).mean(axis=0), np.exp(-bounds), len(keys))
+
+
 def test_the_package_example_runs():
     failed, attempted = doctest.testmod(midmod.cascade)
     assert attempted and not failed
@@ -35,11 +48,11 @@ def test_the_package_example_runs():
 @pytest.mark.parametrize("scale", [1, 0.3])
 def test_final_sizes_match_enumeration(seed, rich, scale):
     case = tiny(seed, rich=rich, scale=scale)
-    result = simulate(case.network(), Scenario([0, 4], blocked=[6]), runs=RUNS)
     active, exposed = case.solve([0, 4], blocked=[6])
-    assert_chances(result.chance, active)
-    assert_mean(result.active[:, 0], active.sum())
-    assert_mean(result.exposed[:, 0], exposed.sum())
+    for result in by_both_routes(case.network(), Scenario([0, 4], blocked=[6]), RUNS):
+        assert_chances(result.chance, active)
+        assert_mean(result.active[:, 0], active.sum())
+        assert_mean(result.exposed[:, 0], exposed.sum())
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -84,9 +97,9 @@ def test_a_post_in_progress_reveals_its_appeal(reposts):
 def test_each_edge_of_a_wide_row_fires_at_its_own_rate():
     chances = np.append(np.geomspace(1e-3, 0.97, 199), 0)
     network = Network(202, [0] + [1] * 200, range(1, 202), np.append(1, chances))
-    result = simulate(network, Scenario([0]), runs=20_000)
-    assert_chances(result.chance[2:], chances, 20_000)
-    assert result.active.var() == pytest.approx((chances * (1 - chances)).sum(), rel=0.05)
+    for result in by_both_routes(network, Scenario([0]), 20_000):
+        assert_chances(result.chance[2:], chances, 20_000)
+        assert result.active.var() == pytest.approx((chances * (1 - chances)).sum(), rel=0.05)
 
 
 @pytest.mark.parametrize("chance", [0.02, 0.08, 0.45])
@@ -107,7 +120,7 @@ def test_mean_spread_agrees_with_cynetdiff(chance):
         peer.advance_until_completion()
         sizes.append(peer.get_num_activated_nodes())
     network, scenario = Network(400, followees, followers, chances), Scenario([5, 50, 300])
-    for ours in simulate(network, scenario, runs=3000), *compare(network, [scenario], runs=3000):
+    for ours in by_both_routes(network, scenario, 3000):
         assert_mean(ours.active[:, 0] - sizes, 0)
         assert ours.active.std() == pytest.approx(np.std(sizes), rel=0.15)
 

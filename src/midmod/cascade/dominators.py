@@ -6,6 +6,7 @@ tree. Trees are built by Semi-NCA (Georgiadis, Tarjan and Werneck, 2006).
 
 import numpy as np
 
+from midmod.cascade.machine import signed
 from midmod.cascade.worlds import Worlds
 from midmod.runtime.arrays import Bools, Ints
 from midmod.runtime.kernels import inline, kernel
@@ -49,7 +50,7 @@ def _update(
 ) -> None:
     number, dominator, size = by_node[0], by_node[1], by_node[2]
     for world in affected:
-        root, end = np.int64(worlds.roots[world]), np.int64(worlds.roots[world + 1])
+        root, end = signed(worlds.roots[world]), signed(worlds.roots[world + 1])
         count = _explore(worlds, root, end, blocked, by_node, by_edge)
         _dominate(count, by_node, by_edge)
         size[0] = 0
@@ -59,7 +60,7 @@ def _update(
             size[dominator[visit]] += size[visit]
         for node in range(root + 1, end):
             subtree = size[number[node - root]]
-            savings[worlds.accounts[node]] += np.int64(subtree) - np.int64(saved[node])
+            savings[worlds.accounts[node]] += signed(subtree) - signed(saved[node])
             saved[node] = subtree
 
 
@@ -141,7 +142,7 @@ def count_cuts(worlds: Worlds, rank: Ints, cuts: Ints, by_node: Ints, held: Ints
             continue
         seen[root], held[len(cuts) - 1] = 1, root
         for level in range(len(cuts) - 1, -1, -1):
-            stack[0], size = held[level], np.int64(held[level] >= 0)
+            stack[0], size = held[level], signed(held[level] >= 0)
             held[level] = -1
             while size:
                 size -= 1

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from midmod.cascade.chance import STEP, Bits, exponential, mix
-from midmod.runtime.arrays import Array, Floats, Ints
+from midmod.runtime.arrays import Array, Bools, Floats, Ints
 from midmod.runtime.kernels import inline, kernel
 
 ROW = np.dtype(
@@ -43,7 +43,7 @@ def hazard_of(probabilities: Floats) -> Floats:
         return (-np.log1p(-probabilities)).astype(np.float32)
 
 
-def row_starts(lengths: Ints) -> Ints:
+def row_starts(lengths: Ints | Bools) -> Ints:
     return np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
 
 

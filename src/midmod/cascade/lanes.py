@@ -11,7 +11,7 @@ import numpy as np
 
 from midmod.cascade.chance import STEP, Bits, exponential, mix, subkey
 from midmod.cascade.firing import Table, aim, land
-from midmod.cascade.machine import borrowing, prefetch
+from midmod.cascade.machine import borrowing, prefetch, signed
 from midmod.cascade.network import Network
 from midmod.cascade.scenario import Start
 from midmod.runtime.arrays import Array, Bools, Floats, Ints
@@ -51,7 +51,7 @@ class _Space(NamedTuple):
 def final_sizes(
     network: Network, start: Start, appeals: Floats, key: Bits, exposed_at_start: Bools | None
 ) -> tuple[Ints, Ints, Ints]:
-    """Per run, the newly active and the newly exposed. Per account, the runs in which it reposts."""
+    """The newly active and the newly exposed per run, and each account's reposts."""
     size = network.size
     space = _Space(
         np.zeros(size, [("active", Bits), ("fresh", Bits)]),
@@ -96,7 +96,7 @@ def _run(
             continue
         found = 0
         for place in range(count):
-            account = np.int64(touched[place])
+            account = signed(touched[place])
             for edge in range(starts[account] - 1, starts[account + 1]):
                 viewer = np.uint32(account if edge < starts[account] else followers[Bits(edge)])
                 viewers[Bits(found)] = viewer
@@ -141,9 +141,9 @@ def _spread(
                 turn, key = turns[place], key + STEP
                 tossed = edges if turn["whole"] else strong
                 tail = _toss_all(turn, tossed, appeals, alike, mix(key), words, queue, tail)
-            live = _tick(clocks, live, subkey(key, 0))
-            _land_all(edges, clocks, live, subkey(key, 1), targets, words)
-            key = subkey(key, 2)
+            live = _tick(clocks, live, subkey(key, signed(0)))
+            _land_all(edges, clocks, live, subkey(key, signed(1)), targets, words)
+            key = subkey(key, signed(2))
             for place in range(live):
                 prefetch(tables[1].rows, targets[place])
                 tail = _activate(words, queue, tail, targets[place], clocks[place]["world"])
@@ -199,7 +199,7 @@ def _toss_all(
         account, hazard = edges[Bits(edge)]["account"], edges[Bits(edge)]["hazard"]
         won = turn["worlds"] & ~words[account]["active"]
         if hazard < np.inf and won:
-            won = _toss(won, hazard, appeals, alike, subkey(key, np.int64(edge)))
+            won = _toss(won, hazard, appeals, alike, subkey(key, signed(edge)))
         tail = _activate(words, queue, tail, account, won)
     return tail
 
@@ -252,7 +252,7 @@ def _activate(words: Array, queue: Ints, tail: int, account: int, worlds: Bits) 
     word = words[account]
     new = worlds & ~word["active"]
     queue[Bits(tail & (len(queue) - 1))] = account
-    tail += (new != 0) & (word["fresh"] == 0)
+    tail += bool((new != 0) & (word["fresh"] == 0))
     word["active"] |= new
     word["fresh"] |= new
     return tail

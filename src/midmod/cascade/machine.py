@@ -1,14 +1,18 @@
-"""Two things that the hottest kernels need from the compiler."""
+"""What the hottest kernels need from the compiler."""
 
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from midmod.runtime.arrays import Array
 from midmod.runtime.kernels import Function, kernel
+
+signed = cast(Callable[[Any], int], np.int64)
+"""One type for all integers: numba compiles a function again for each, and for each literal."""
 
 
 def borrowing(function: Function) -> Function:
@@ -34,4 +38,4 @@ def _prefetch(typing: Any, array: Any, index: Any) -> Any:
 
 
 prefetch = cast(Callable[[Array, Any], None], intrinsic(_prefetch))
-"""Start loading ``array[index]`` into the cache. Cascades spend most of their time on such waits."""
+"""Start loading ``array[index]`` into the cache. Waiting for memory is most of the time."""

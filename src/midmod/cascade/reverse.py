@@ -13,9 +13,9 @@ import numpy as np
 from midmod.cascade.chance import Bits, exponential, mix, new_key, quantile, subkey, uniform
 from midmod.cascade.firing import Table, fire, hazard_of, room_for, row_starts, tabulate
 from midmod.cascade.heap import drop_first, push
-from midmod.cascade.machine import borrowing
+from midmod.cascade.machine import borrowing, prefetch, signed
 from midmod.cascade.network import Network
-from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.arrays import Array, Floats, Ints
 from midmod.runtime.kernels import inline
 
 _BATCH = 1 << 20
@@ -46,7 +46,7 @@ class Sets(NamedTuple):
 def reverse(network: Network, exposure: bool) -> Reversed:
     size, followees, followers = network.size, network.followees, network.followers
     first, later, follows = hazard_of(network.first), hazard_of(network.later), network.follows
-    shares = np.zeros(0)
+    shares: Floats = np.zeros(0)
     if network.background is not None:
         rates, shares = network.background
         everyone, outside = np.arange(size), np.full(size, size)
@@ -65,14 +65,14 @@ def reverse(network: Network, exposure: bool) -> Reversed:
     return Reversed(table, first[kinds], later[kinds], shares, *seen)
 
 
-def appeal_levels(appeal: Floats) -> list[tuple[float, float]]:
+def _appeal_levels(appeal: Floats) -> list[tuple[float, float]]:
     """Close multipliers merged into their mean, each with its chance."""
     _, level = np.unique(np.floor(_LEVELS_PER_DOUBLING * np.log2(appeal)), return_inverse=True)
     counts = np.bincount(level)
     return list(zip(np.bincount(level, appeal) / counts, counts / len(appeal), strict=True))
 
 
-def drawn_share(graph: Reversed, appeal: float) -> Floats:
+def _drawn_share(graph: Reversed, appeal: float) -> Floats:
     """For each root, the share of its sets that have to be drawn."""
     hazards = graph.table.rows["hazard"][:-1].astype(np.float64)
     return np.ones(len(hazards)) if len(graph.followee_starts) else -np.expm1(-appeal * hazards)
@@ -84,18 +84,18 @@ def sample_sets(
     size, room = network.size, room_for(len(graph.table.edges))
     delays = network.timing("A deadline") if deadline < np.inf else np.zeros(0)
     space = _Space(
-        np.zeros(size + 1, np.int64),
-        np.zeros(size + 1, np.int64),
-        np.empty(size + 1),
+        np.zeros(size + 1, [("listed", "i4"), ("reached", "i4"), ("time", "f8")]),
+        np.empty(2 * room, np.uint32),
         np.empty(room, np.uint32),
         np.empty(room + size),
         np.empty(room + size, np.int64),
         np.empty(_BATCH + size + 1, np.uint32),
     )
-    sizes, members, alone = [np.zeros(0, np.int32)], [np.zeros(0, np.uint32)], np.zeros(size)
-    stamp = 1
-    for appeal, weight in appeal_levels(network.appeal):
-        share = drawn_share(graph, appeal)
+    sizes: list[Ints] = [np.zeros(0, np.int32)]
+    members: list[Ints] = [np.zeros(0, np.uint32)]
+    alone, stamp = np.zeros(size), 1
+    for appeal, weight in _appeal_levels(network.appeal):
+        share = _drawn_share(graph, appeal)
         alone += weight * (1 - share)
         # Rounding at random is unbiased, and less noisy than drawing the roots.
         counts = (rate * weight * share + generator.random(size)).astype(np.int64)
@@ -110,35 +110,15 @@ def sample_sets(
 
 
 class _Space(NamedTuple):
-    listed: Ints
-    """The stamp of the last set that each account was a member of."""
-    reached: Ints
-    """The stamp of the last set whose root each account's repost would reach."""
-    times: Floats
+    marks: Array
+    """Per account: the last set that listed it, the last whose root its repost would reach, and
+    how long that would take. Sets are known by their stamps."""
     fired: Ints
+    fired_by: Ints
     due: Floats
     waiting: Ints
+    """A heap if there is a deadline, and otherwise a queue."""
     members: Ints
-
-
-@inline
-def _enlist(listed: Ints, members: Ints, used: int, account: int, stamp: int) -> int:
-    members[Bits(used)] = account
-    used += listed[Bits(account)] != stamp
-    listed[Bits(account)] = stamp
-    return used
-
-
-@borrowing
-def _fire_some(table: Table, row: int, appeal: float, key: Bits, out: Ints, used: int) -> int:
-    """As ``fire``, given that at least one edge is live."""
-    before = used
-    while used == before:
-        key = mix(~key)
-        total = table.rows[row]["hazard"] * appeal
-        clock = -math.log1p(uniform(key) * math.expm1(-total))
-        used = fire(table, row, appeal, key, clock, out, used)
-    return used
 
 
 @borrowing
@@ -153,61 +133,115 @@ def _search(
     space: _Space,
     sizes: Ints,
 ) -> int:
-    """Dijkstra's algorithm from each root until the batch is full. Returns the number of sets.
-
-    One number decides both kinds of hop along an edge, so the less likely implies the other.
-    A seed that another seed's post would reach is then rightly counted as an author only.
-    """
+    """Search from each root until the batch is full, and return the number of sets."""
     rows, edges, _ = graph.table
-    listed, reached, times, fired, due, waiting, members = space
-    outside, exposure = len(rows) - 1, len(graph.followee_starts) > 0
+    marks, fired, fired_by, due, waiting, members = space
+    outside, timed = len(rows) - 1, len(delays) > 0
     done = used = 0
     while done < len(roots) and used < _BATCH:
         root, stamp, before = roots[done], first_stamp + done, used
         key = subkey(part_key, stamp)
-        waiting[0], size = root, np.int64(1)
-        if exposure:
-            for edge in range(graph.followee_starts[root], graph.followee_starts[root + 1]):
-                waiting[size] = graph.followees[edge]
-                size += waiting[size] != root
-        for slot in range(size):
-            due[slot] = times[waiting[slot]] = 0.0
-            reached[waiting[slot]] = stamp
-            used = _enlist(listed, members, used, waiting[slot], stamp)
+        size, used = _begin(graph, root, stamp, space, used)
         while size:
-            time, node = due[0], waiting[0]
-            size = drop_first(due, waiting, size)
-            if time > times[node]:
-                continue
-            own = subkey(key, node)
-            if node == root and not exposure:
-                count = _fire_some(graph.table, node, appeal, own, fired, np.int64(0))
-            else:
-                count = fire(graph.table, node, appeal, own, exponential(own), fired, np.int64(0))
+            count, size = _fire_next(graph, root, appeal, key, timed, space, size)
             for slot in range(count):
-                edge = fired[slot]
-                account, arrival = np.int64(edges[edge]["account"]), time
-                if len(delays):
-                    arrival += quantile(delays, uniform(subkey(own, account)))
-                    if arrival > deadline:
+                edge, node = fired[slot], signed(fired_by[slot])
+                account, own, time = signed(edges[edge]["account"]), subkey(key, node), 0.0
+                if timed:
+                    time = marks[node]["time"] + quantile(delays, uniform(subkey(own, account)))
+                    if time > deadline:
                         continue
-                writes = reposts = True
-                if len(graph.first):
-                    bar = uniform(subkey(~own, account))
-                    bar *= -math.expm1(-appeal * edges[edge]["hazard"])
-                    writes = bar < -math.expm1(-appeal * graph.first[edge])
-                    reposts = bar < -math.expm1(-appeal * graph.later[edge])
+                writes, reposts = _kinds(graph, edge, appeal, subkey(~own, account))
                 if account == outside:
                     pull = appeal * graph.shares[node]
-                    end = _fire_some(graph.table, outside, pull, ~own, fired, count)
-                    for extra in range(count, end):
-                        author = np.int64(edges[fired[extra]]["account"])
-                        used = _enlist(listed, members, used, author, stamp)
+                    for extra in range(
+                        count, _fire_some(graph.table, outside, pull, ~own, fired, count)
+                    ):
+                        used = _enlist(marks, members, used, edges[fired[extra]]["account"], stamp)
                 elif writes:
-                    used = _enlist(listed, members, used, account, stamp)
-                if reposts and (reached[account] != stamp or arrival < times[account]):
-                    reached[account], times[account] = stamp, arrival
-                    size = push(due, waiting, size, arrival, account)
+                    used = _enlist(marks, members, used, account, stamp)
+                mark = marks[Bits(account)]
+                if reposts and (mark["reached"] != stamp or time < mark["time"]):
+                    mark["reached"], mark["time"] = stamp, time
+                    size = push(due, waiting, size, time, account)
         sizes[done] = used - before
         done += 1
     return done
+
+
+@inline
+def _begin(graph: Reversed, root: int, stamp: int, space: _Space, used: int) -> tuple[int, int]:
+    """Start from the root and, for exposure, its followees. Returns the waiting and the members."""
+    marks, _, _, due, waiting, members = space
+    waiting[0], size = root, signed(1)
+    if len(graph.followee_starts):
+        for edge in range(graph.followee_starts[root], graph.followee_starts[root + 1]):
+            waiting[size] = graph.followees[edge]
+            size += waiting[size] != root
+    for slot in range(size):
+        due[slot] = marks[waiting[slot]]["time"] = 0.0
+        marks[waiting[slot]]["reached"] = stamp
+        used = _enlist(marks, members, used, waiting[slot], stamp)
+    return size, used
+
+
+@inline
+def _fire_next(
+    graph: Reversed, root: int, appeal: float, key: Bits, timed: bool, space: _Space, size: int
+) -> tuple[int, int]:
+    """Fire the earliest waiting account or, if time does not matter, all of them.
+
+    Returns the numbers of edges fired and of accounts left waiting.
+    """
+    marks, fired, fired_by, due, waiting, _ = space
+    rows, edges, _ = graph.table
+    count = signed(0)
+    for place in range(1 if timed else size):
+        node, before = waiting[place], count
+        own = subkey(key, node)
+        if timed and due[0] > marks[node]["time"]:
+            break
+        if node == root and not len(graph.followee_starts):
+            count = _fire_some(graph.table, node, appeal, own, fired, count)
+        else:
+            count = fire(graph.table, node, appeal, own, exponential(own), fired, count)
+        for slot in range(before, count):
+            fired_by[Bits(slot)] = node
+    for slot in range(count):
+        prefetch(rows, edges[fired[slot]]["account"])
+        prefetch(marks, edges[fired[slot]]["account"])
+    return count, drop_first(due, waiting, size) if timed else 0
+
+
+@inline
+def _kinds(graph: Reversed, edge: int, appeal: float, bits: Bits) -> tuple[bool, bool]:
+    """Whether an edge that fired is live as a first hop, and as a later one.
+
+    One number decides both, so the less likely implies the other. A seed that another seed's post
+    would reach is then rightly counted as an author only, unless its later hops are the likelier.
+    """
+    if not len(graph.first):
+        return True, True
+    bar = uniform(bits) * -math.expm1(-appeal * graph.table.edges[edge]["hazard"])
+    first, later = graph.first[edge], graph.later[edge]
+    return bar < -math.expm1(-appeal * first), bar < -math.expm1(-appeal * later)
+
+
+@inline
+def _enlist(marks: Array, members: Ints, used: int, account: int, stamp: int) -> int:
+    members[Bits(used)] = account
+    used += bool(marks[Bits(account)]["listed"] != stamp)
+    marks[Bits(account)]["listed"] = stamp
+    return used
+
+
+@borrowing
+def _fire_some(table: Table, row: int, appeal: float, key: Bits, out: Ints, used: int) -> int:
+    """As ``fire``, given that at least one edge is live."""
+    before = used
+    while used == before:
+        key = mix(~key)
+        total = table.rows[row]["hazard"] * appeal
+        clock = -math.log1p(uniform(key) * math.expm1(-total))
+        used = fire(table, row, appeal, key, clock, out, used)
+    return used

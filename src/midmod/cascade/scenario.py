@@ -72,7 +72,7 @@ class Start:
         self.in_progress = bool(self.since.min() < self.now)
         if self.acts_late:
             network.timing("Blocking late")
-        self.passed = np.zeros(len(self.since))
+        self.passed: Floats = np.zeros(len(self.since))
         if self.in_progress:
             self.passed = _share_under(network.timing("A post in progress"), self.now - self.since)
         self.appeal_weights = self._appeal_weights(network)
@@ -116,7 +116,7 @@ class Start:
             grid = np.geomspace(grid[0], grid[-1], _APPEAL_GRID)
         scores = np.interp(np.log(appeal), np.log(grid), self._log_likelihoods(network, grid))
         weights: Floats = np.exp(scores - scores.max())
-        return weights / weights.sum()
+        return weights / float(weights.sum())
 
     def _log_likelihoods(self, network: Network, appeals: Floats) -> Floats:
         """Up to a constant, with the same density of delays for each possible parent."""
@@ -125,7 +125,7 @@ class Start:
         until = np.full(network.size, self.now)
         until[self.accounts] = np.where(self.wrote, -np.inf, self.since)
         waited = until[followers] - opening.since[opening.row_of]
-        passed = np.zeros(len(waited))
+        passed: Floats = np.zeros(len(waited))
         if self.in_progress:
             passed = _share_under(network.timing("A post in progress"), waited)
         reposters = self.accounts[~self.wrote]

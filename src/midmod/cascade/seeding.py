@@ -11,9 +11,9 @@ from midmod.cascade import checks
 from midmod.cascade.chance import Purpose, stream
 from midmod.cascade.coverage import Cover, gains_of
 from midmod.cascade.network import Network
-from midmod.cascade.reverse import Reversed, Sets, appeal_levels, drawn_share, reverse, sample_sets
+from midmod.cascade.reverse import Reversed, Sets, reverse, sample_sets
 from midmod.errors import InputError
-from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.workers import Workers
 
 RISK = 0.001
@@ -22,6 +22,8 @@ WANTED_GUARANTEE = 1 - 1 / math.e - 0.1
 _COVERED_PER_SEED = 800
 _LEAST_COVERED = 40_000
 _MOST_MEMBERS = 30_000_000
+_MOST_SETS = 4_000_000
+_MOST_GROWTH = 200
 _PILOT_SETS = 2_000
 _MOST_ROUNDS = 12
 _PARTS = 4
@@ -40,7 +42,8 @@ class Seeds:
 
 class _Job(NamedTuple):
     network: Network
-    graph: Reversed
+    graph: Reversed | None
+    """None if each draw needs its own."""
     exposure: bool
     deadline: float
     random_state: int
@@ -71,26 +74,29 @@ def choose_seeds(
     if not deadline >= 0:
         raise InputError(f"The deadline must be at least 0, not {deadline:g}.")
     exposure = objective == "exposed"
-    job = _Job(network, reverse(network, exposure), exposure, float(deadline), random_state)
-    workers = workers or Workers()
-    wanted = max(_LEAST_COVERED, _COVERED_PER_SEED * budget)
-    mass = sum(w * drawn_share(job.graph, a).sum() for a, w in appeal_levels(network.appeal))
-    rate = _PILOT_SETS / max(mass, 1e-9)
+    graph = None if len(network.draws) else reverse(network, exposure)
+    job = _Job(network, graph, exposure, float(deadline), random_state)
+    return _choose(job, allowed, budget, workers or Workers())
+
+
+def _choose(job: _Job, allowed: Bools, budget: int, workers: Workers) -> Seeds:
+    size, wanted = job.network.size, max(_LEAST_COVERED, _COVERED_PER_SEED * budget)
+    rate = min(_PILOT_SETS, _MOST_MEMBERS / size) / size
     for attempt in range(_MOST_ROUNDS):
         sets = _sample(job, rate, Purpose.CHOOSE, attempt, workers)
-        cover = Cover(sets, rate, allowed, budget)
-        covered = cover.covered
-        room = _MOST_MEMBERS / max(len(sets.members), _PILOT_SETS)
-        last = room < 1.5 or attempt == _MOST_ROUNDS - 1 or (attempt > 0 and not len(sets.sizes))
-        if covered >= wanted or last:
-            accounts, samples = cover.improved(), len(sets.sizes)
-            sets = _sample(job, rate, Purpose.CONFIRM, attempt, workers)
-            gains = gains_of(sets, rate, accounts)
-            guarantee = _certify(gains.sum() * rate, cover.most)
+        cover, samples = Cover(sets, rate, allowed, budget), len(sets.sizes)
+        room = min(_MOST_MEMBERS / (len(sets.members) + 1), _MOST_SETS / (samples + 1))
+        last = room < 1.5 or attempt == _MOST_ROUNDS - 1 or (sets.alone > 1 - 1e-12).all()
+        # Seeds chosen on a small sample cover more of it than they will of a large one.
+        growth = min(max(1.25 * wanted / max(cover.covered, 1), 1.5), room, _MOST_GROWTH)
+        if cover.covered >= wanted or last:
+            accounts, most = cover.improved(), cover.most
+            del cover, sets
+            gains = gains_of(_sample(job, rate, Purpose.CONFIRM, attempt, workers), rate, accounts)
+            guarantee = _certify(gains.sum() * rate, most)
             if guarantee >= WANTED_GUARANTEE or last:
                 break
-        # Seeds chosen on a small sample cover more of it than they will of a large one.
-        rate *= min(max(1.25 * wanted / max(covered, 1), 1.5), room, 100)
+        rate *= growth
     return Seeds(accounts, gains, guarantee, samples)
 
 
@@ -108,7 +114,7 @@ def _sample(job: _Job, rate: float, purpose: Purpose, attempt: int, workers: Wor
 def _sample_part(job: _Job, part: tuple[float, Purpose, int, int]) -> Sets:
     rate, purpose, attempt, number = part
     network = job.network.drawn(number)
-    graph = job.graph if network is job.network else reverse(network, job.exposure)
+    graph = job.graph or reverse(network, job.exposure)
     generator = stream(job.random_state, purpose, attempt, number)
     return sample_sets(network, graph, rate, job.deadline, generator)
 

@@ -22,7 +22,7 @@ from midmod.cascade.chance import (
 )
 from midmod.cascade.firing import Table, fire, room_for
 from midmod.cascade.heap import drop_first, push
-from midmod.cascade.machine import borrowing, prefetch
+from midmod.cascade.machine import borrowing, prefetch, signed
 from midmod.cascade.network import Network
 from midmod.cascade.scenario import Opening, Start
 from midmod.runtime.arrays import Bools, Floats, Ints
@@ -85,10 +85,10 @@ def sample_worlds(
     edges = _BATCH + room_for(len(network.followers) + len(opening.row_of))
     space = Worlds(*(np.empty(length, np.uint32) for length in (_BATCH + 2, nodes, nodes, edges)))
     fired = np.empty(edges, np.uint32)
-    unseen = start.closed() * _CLOSED
+    node_of = np.append(start.closed(), False) * _CLOSED
     done = 0
     while done < part.runs:
-        count = _grow(network.table, opening, appeals, key, done, unseen.copy(), space, fired)
+        count = _grow(network.table, opening, appeals, key, done, node_of, space, fired)
         end = space.roots[count]
         worlds = Worlds(
             space.roots[: count + 1],
@@ -96,6 +96,7 @@ def sample_worlds(
             space.starts[: end + 1],
             space.heads[: space.starts[end]],
         )
+        node_of[worlds.accounts] = 0
         times = np.full(end if timed else 0, np.inf)
         if timed:
             heap = np.empty(len(worlds.heads) + 1), np.empty(len(worlds.heads) + 1, np.int64)
@@ -134,14 +135,14 @@ def _grow(
                 if opening.passed[row] > 0:
                     chance = -math.expm1(-appeal * edge["hazard"])
                     to_come = (1 - opening.passed[row]) / (1 - chance * opening.passed[row])
-                    if not uniform(subkey(~own, np.int64(edge["account"]))) < to_come:
+                    if not uniform(subkey(~own, signed(edge["account"]))) < to_come:
                         heads[slot] = opening.accounts[0]  # Closed, so it leads nowhere.
         nodes = expanded = root + 1
         while linked < used:
             # A level at a time and without branches, so that the cache misses overlap.
             for slot in range(linked, used):
                 account = heads[Bits(slot)]
-                known = np.int64(node_of[account])
+                known = signed(node_of[account])
                 new = known <= root
                 accounts[Bits(nodes)] = account
                 node_of[account] = known = nodes if new else known
@@ -152,7 +153,7 @@ def _grow(
             for node in range(expanded, nodes):
                 prefetch(edges, rows[accounts[Bits(min(node + _AHEAD, nodes - 1))]]["start"])
                 account = accounts[Bits(node)]
-                own = subkey(key, np.int64(account))
+                own = subkey(key, signed(account))
                 starts[Bits(node)] = used
                 used = fire(table, account, appeal, own, exponential(own), fired, used)
             expanded = nodes
@@ -180,24 +181,24 @@ def _arrive(
     blocked, blocked_at = block
     due, waiting = heap
     for world in range(len(roots) - 1):
-        key, root = subkey(part_key, done + world), np.int64(roots[world])
+        key, root = subkey(part_key, done + world), signed(roots[world])
         times[root] = due[0] = -np.inf
-        waiting[0], size = root, np.int64(1)
+        waiting[0], size = root, signed(1)
         while size:
             time, node = due[0], waiting[0]
             size = drop_first(due, waiting, size)
             if time > times[node]:
                 continue
-            followee, passed = np.int64(accounts[node]), 0.0
+            followee, passed = signed(accounts[node]), 0.0
             for slot in range(starts[node], starts[node + 1]):
-                head = np.int64(heads[slot])
+                head = signed(heads[slot])
                 if head == root:
                     continue
                 if node == root:
                     row = opening.row_of[fired[slot]]
                     followee, time = opening.accounts[row], opening.since[row]
                     passed = opening.passed[row]
-                share = uniform(subkey(subkey(key, followee), np.int64(accounts[head])))
+                share = uniform(subkey(subkey(key, followee), signed(accounts[head])))
                 arrival = time + quantile(delays, passed + share * (1 - passed))
                 stopped = blocked[accounts[head]] and arrival >= blocked_at
                 if arrival < times[head] and not stopped:
