@@ -11,10 +11,10 @@ from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.cascades import Cascades, Snapshots
 from midmod.runtime.arrays import Array, Floats, Ints
-from midmod.runtime.clock import SECOND
+from midmod.runtime.clock import DAY, SECOND, wall_clock
 from midmod.runtime.kernels import kernel
 
-MOST_REPOSTERS = 50
+_MOST_REPOSTERS = 50
 """Of a larger crowd, the earliest stand for all."""
 
 
@@ -55,11 +55,16 @@ def pace(cascades: Cascades, shots: Snapshots, usual_age: float) -> Floats:
     return np.column_stack(columns)
 
 
+def time_of_day(moments: Ints, zone: str) -> Floats:
+    angle = 2 * np.pi * (wall_clock(moments, zone) % DAY) / DAY
+    return np.column_stack([np.sin(angle), np.cos(angle)])
+
+
 def audience(scope: Scope, cascades: Cascades, shots: Snapshots) -> Floats:
     """The author's followers, the reposters' followers, and the share who follow the author."""
     followers, follows = scope.corpus.accounts.follower_count, scope.corpus.follows
     author = cascades.author[shots.cascade]
-    row, reposter = cascades.first_reposts(shots.cascade, np.minimum(shots.seen, MOST_REPOSTERS))
+    row, reposter = _first_reposters(cascades, shots)
     follow = Edges(follows.followee, follows.follower).find(author[row], reposter)
     following = np.append(follows.time, cascades.end)[follow] < shots.moment[row]
     if len(scope.follows):
@@ -76,64 +81,51 @@ def audience(scope: Scope, cascades: Cascades, shots: Snapshots) -> Floats:
 
 @dataclass(frozen=True)
 class Records:
-    """Finished cascades, in the order in which they finished."""
+    """How far finished cascades outgrew their early pace, in the order in which they finished."""
 
-    finished: Snapshots
-    outcomes: Floats
-    """For each, its log size above the usual, and its log growth above what its pace promised."""
-    memory: float
-    """About how many cascades count as recent."""
+    beginnings: Snapshots
+    finished_at: Ints
+    surprise: Floats
 
     def before(self, cascades: Cascades, shots: Snapshots) -> Floats:
-        """How the author's, the reposters' and all recent cascades had turned out by each moment.
+        """The mean surprise, by each moment, of the author's cascades and of the reposters'.
 
-        Each mean is shrunk towards zero, as if there had been a few ordinary cascades as well.
+        A reposter is credited only with beginnings. Large cascades have more members, so credit
+        for joining late would make every record rise with the age of the study. Each mean is
+        shrunk towards zero, as if there had been a few ordinary cascades as well.
         """
-        done, each = self.finished, np.arange(len(self.finished))
+        done = self.beginnings
         authors = cascades.author[done.cascade], cascades.author[shots.cascade]
-        of_author = self._means(each, *authors, shots.moment, ordinary=2)
-        counts = np.minimum(shots.seen, MOST_REPOSTERS)
-        row, reposter = cascades.first_reposts(shots.cascade, counts)
-        joined = cascades.first_reposts(done.cascade, done.seen)
+        of_author = self._means(np.arange(len(done)), *authors, shots.moment, ordinary=2)
+        row, reposter = _first_reposters(cascades, shots)
+        joined = _first_reposters(cascades, done)
         of_reposters = self._means(*joined, reposter, shots.moment[row], ordinary=1)
-        everyone = np.zeros(len(done), np.int32), np.zeros(len(shots), np.int32)
-        recent = self._means(each, *everyone, shots.moment, ordinary=5, keep=1 - 1 / self.memory)
-        of_crowd = [mean_by_row(row, column, len(shots)) for column in of_reposters.T]
-        return np.column_stack([of_author, *of_crowd, recent[:, 1]])
+        return np.column_stack([of_author, mean_by_row(row, of_reposters, len(shots))])
 
     def _means(
-        self, record: Ints, member: Ints, asked: Ints, moment: Ints, ordinary: int, keep: float = 1
+        self, record: Ints, member: Ints, asked: Ints, moment: Ints, ordinary: int
     ) -> Floats:
-        known = np.searchsorted(record, np.searchsorted(self.finished.moment, moment, "right"))
+        known = np.searchsorted(record, np.searchsorted(self.finished_at, moment, "right"))
         accounts = int(max(member.max(initial=0), asked.max(initial=0))) + 1
-        order = np.argsort(known)
-        sums = _running_sums(
-            self.outcomes, record, member, float(keep), accounts, asked, known, order
-        )
-        return sums[:, 1:] / (sums[:, :1] + ordinary)
+        values, order = self.surprise[record], np.argsort(known)
+        return _running_means(values, member, np.full(accounts, ordinary), asked, known, order)
+
+
+def _first_reposters(cascades: Cascades, shots: Snapshots) -> tuple[Ints, Ints]:
+    return cascades.first_reposts(shots.cascade, np.minimum(shots.seen, _MOST_REPOSTERS))
 
 
 @kernel
-def _running_sums(
-    outcomes: Floats,
-    record: Ints,
-    member: Ints,
-    keep: float,
-    accounts: int,
-    asked: Ints,
-    known: Ints,
-    order: Ints,
+def _running_means(
+    values: Floats, member: Ints, counts: Ints, asked: Ints, known: Ints, order: Ints
 ) -> Floats:
-    """For each asked account, the count and sums of its outcomes in the first ``known`` entries."""
-    width = outcomes.shape[1] + 1
-    totals, sums = np.zeros((accounts, width)), np.empty((len(asked), width))
+    """Each asked account's mean among the first ``known`` values. ``counts`` grows as it goes."""
+    totals, means = np.zeros(len(counts)), np.empty(len(asked))
     entry = 0
     for query in order:
         while entry < known[query]:
-            for column in range(width):
-                value = outcomes[record[entry], column - 1] if column else 1.0
-                totals[member[entry], column] = keep * totals[member[entry], column] + value
+            totals[member[entry]] += values[entry]
+            counts[member[entry]] += 1
             entry += 1
-        for column in range(width):
-            sums[query, column] = totals[asked[query], column]
-    return sums
+        means[query] = totals[asked[query]] / counts[asked[query]]
+    return means

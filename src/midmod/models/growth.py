@@ -13,7 +13,7 @@ import numpy as np
 
 from midmod.models.blas import one_blas_thread
 from midmod.models.logistic import Scaler, fit_logistic, sigmoid
-from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.arrays import Bools, Floats, Ints
 
 _RUNG_QUANTILES = (0, 0.05, 0.15, 0.3, 0.45, 0.6, 0.75, 0.85, 0.92, 0.96, 0.99, 0.998)
 _LEAST_ON_TOP = 5
@@ -71,7 +71,7 @@ class GrowthModel:
         """``exact`` is a count whose chance matters most, and so has its own rung."""
         rungs = _ladder(counts, exact)
         scaler = Scaler.fit(x, weights)
-        row, rung = np.nonzero(counts[:, None] >= np.r_[0, rungs[:-1]])
+        row, rung = np.nonzero(_attempted(counts, rungs))
         height = np.linspace(-0.5, 0.5, len(rungs))
         scaled = scaler.transform(x)[row]
         mean = fit_logistic(
@@ -84,10 +84,25 @@ class GrowthModel:
         intercepts = mean[0] + mean[1 : 1 + len(rungs)]
         return cls(rungs, scaler, intercepts, slopes[:, None] + np.outer(changes, height))
 
-    def predict(self, x: Floats) -> Growth:
-        with one_blas_thread:
-            climbs = sigmoid(self.scaler.transform(x) @ self.slopes + self.intercepts)
+    def predict(self, x: Floats, shift: Floats) -> Growth:
+        """``shift`` is added to each row's log odds of every climb."""
+        climbs = sigmoid(self._logits(x) + shift[:, None])
         return Growth(self.rungs, np.cumsum(np.log(np.maximum(climbs, 1e-12)), axis=1))
+
+    def misfit(self, x: Floats, counts: Ints) -> Floats:
+        """For each row, the score and the information of a shift: their sums' ratio estimates it."""
+        climbs, attempted = sigmoid(self._logits(x)), _attempted(counts, self.rungs)
+        terms = (counts[:, None] >= self.rungs) - climbs, climbs * (1 - climbs)
+        return np.column_stack([(term * attempted).sum(axis=1) for term in terms])
+
+    def _logits(self, x: Floats) -> Floats:
+        with one_blas_thread:
+            return self.scaler.transform(x) @ self.slopes + self.intercepts
+
+
+def _attempted(counts: Ints, rungs: Ints) -> Bools:
+    """Rows x rungs: whether the count got as far as the rung below."""
+    return counts[:, None] >= np.append(0, rungs[:-1])
 
 
 def _ladder(counts: Ints, exact: int) -> Ints:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MODEL = "early warning"
 _METRICS = {"auc": "roc_auc", "average_precision": "average_precision", "log_loss": "log_loss"}
-_MOST_SCORED = 50_000
+_POOLS = 50_000
 _CASES_PER_BIN, _MOST_BINS = 30, 10
 _TESTED_SHARE = 0.25
 
@@ -84,11 +84,11 @@ class WarningScores(TableResult):
 
 
 def earlier_cutoff(warning: EarlyWarning) -> int:
-    """A cutoff that leaves the last quarter of each outcome, or enough of it, to be tested."""
+    """A cutoff that leaves a quarter of the rarer outcome to be tested, and enough of both."""
     lessons, past = warning.lessons, warning.past
     reached = past.size[lessons.cascade] >= warning.question.size
-    rarer = past.posted[lessons.cascade[reached if reached.mean() < 0.5 else ~reached]]
-    commoner = past.posted[lessons.cascade[~reached if reached.mean() < 0.5 else reached]]
+    posted = past.posted[lessons.cascade]
+    rarer, commoner = sorted((np.sort(posted[reached]), np.sort(posted[~reached])), key=len)
     tested = max(LEAST_POSITIVES, int(_TESTED_SHARE * len(rarer)))
     return int(min(rarer[-tested], commoner[-LEAST_POSITIVES]))
 
@@ -149,7 +149,7 @@ def _baseline(warning: EarlyWarning, y: Bools, cascades: Cascades, shots: Snapsh
 def _compare(warning: EarlyWarning, y: Bools, scores: dict[str, Floats]) -> metrics.Comparison:
     """Posts are resampled, in pools if there are very many."""
     rng = warning.scope.rng(4)
-    pools = rng.permutation(len(y)) % _MOST_SCORED
+    pools = rng.permutation(len(y)) % _POOLS
     return metrics.clustered_intervals(y, scores, pools, None, rng, ks=(), level=LEVEL)
 
 

@@ -83,12 +83,15 @@ def score_crowd(scope: Scope) -> CrowdVote:
             "vote may only have learned these topics and their dates."
         )
     draws = rng.multinomial(len(fold), np.full(len(fold), 1 / len(fold)), _RESAMPLES)
-    rows = [
-        {"method": name, **_scores(panel.trending, said > 0, draws)}
-        for name, said in verdicts.items()
-    ]
+    scores = {name: _scores(panel.trending, said > 0, draws) for name, said in verdicts.items()}
+    if BY_TOPIC in scores and scores[BY_TOPIC]["accuracy_low"] <= 0.5:
+        notes.append(
+            "On an unseen topic the crowd vote does not clearly beat chance, so do not use it to "
+            "judge a new topic."
+        )
+    scores[PUBLISHED] = _PAPER_SCORES
     return CrowdVote(
-        table=pa.Table.from_pylist([*rows, {"method": PUBLISHED, **_PAPER_SCORES}]),
+        table=pa.Table.from_pylist([{"method": name, **row} for name, row in scores.items()]),
         context=Context.of(scope.about(None)),
         notes=tuple(notes),
         posts=len(panel.post),

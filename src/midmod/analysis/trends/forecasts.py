@@ -29,7 +29,7 @@ class Forecasts:
     def of_later_posts(cls, warning: EarlyWarning, cascades: Cascades) -> Self:
         shots = warning.question.beginnings(cascades)
         later = shots[cascades.posted[shots.cascade] >= warning.past.end]
-        return cls._of(warning, warning.from_beginnings(), cascades, later)
+        return cls._of(warning, warning.from_beginnings, cascades, later)
 
     @classmethod
     def in_progress(cls, warning: EarlyWarning) -> Self:
@@ -37,13 +37,14 @@ class Forecasts:
         past = warning.past
         young = np.flatnonzero(past.posted > past.end - warning.follow_up.length)
         shots = past.at(young, np.full(len(young), past.end))
-        return cls._of(warning, warning.from_any_age(), past, shots)
+        return cls._of(warning, warning.from_any_age, past, shots)
 
     @classmethod
     def _of(
         cls, warning: EarlyWarning, model: GrowthModel, cascades: Cascades, shots: Snapshots
     ) -> Self:
-        growth, tail = model.predict(warning.features(cascades, shots)), tail_of(LEVEL)
+        x, drift = warning.features(cascades, shots), warning.drift(cascades, shots.moment)
+        growth, tail = model.predict(x, drift), tail_of(LEVEL)
         probability = growth.at_least(warning.question.size - shots.seen)
         sizes = (shots.seen + growth.quantile(share) for share in (0.5, tail, 1 - tail))
         return cls(warning, cascades, shots, probability, *sizes)

@@ -1,6 +1,7 @@
 """The early warning: from a cascade's beginning, the distribution of its final size."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from midmod.analysis.trends.question import Question
 from midmod.corpus.scope import LEAST_POSITIVES, Scope
 from midmod.errors import TooLittleData
 from midmod.features.cascades import Cascades, Snapshots
-from midmod.features.early import Records, audience, log_seconds, pace
+from midmod.features.early import Records, audience, log_seconds, pace, time_of_day
 from midmod.models.blas import one_blas_thread
 from midmod.models.growth import GrowthModel
 from midmod.runtime.arrays import Floats, Ints
@@ -21,8 +22,7 @@ MOST_CASES = 20_000
 _MOST_AGES = 8
 _YOUNGEST = 1e-3
 """Of the follow-up: the least age at which cascades in progress are learned from."""
-_RECENT = 30
-"""The recent record covers this many cascades, or one in this many of all if that is more."""
+_LEAST_RECENT, _RECENT_SHARE, _DRIFT_SD = 50, 0.05, 0.2
 
 
 @dataclass(frozen=True)
@@ -30,22 +30,20 @@ class Yardstick:
     """What the pace alone promises. Records say how far cascades beat it."""
 
     usual_age: float
-    usual_log_size: float
     slopes: Floats
 
     @classmethod
     def fit(cls, past: Cascades, shots: Snapshots, follow_up: FollowUp) -> Self:
         usual_age = float(np.median(log_seconds(shots.moment - past.posted[shots.cascade])))
-        log_size = np.log(past.count(shots.cascade, shots.moment + follow_up.length))
+        log_size = np.log(_size_when_finished(past, shots, follow_up))
         x = np.column_stack([pace(past, shots, usual_age), np.ones(len(shots))])
         with one_blas_thread:
             slopes = np.linalg.solve(x.T @ x + 1e-3 * np.eye(x.shape[1]), x.T @ log_size)
-        return cls(usual_age, float(log_size.mean()), slopes)
+        return cls(usual_age, slopes)
 
-    def outcomes(self, cascades: Cascades, shots: Snapshots, sizes: Ints) -> Floats:
+    def surprise(self, cascades: Cascades, shots: Snapshots, follow_up: FollowUp) -> Floats:
         promised = np.vecdot(pace(cascades, shots, self.usual_age), self.slopes[:-1])
-        above = np.log(sizes) - self.usual_log_size, np.log(sizes) - promised - self.slopes[-1]
-        return np.column_stack(above)
+        return np.log(_size_when_finished(cascades, shots, follow_up)) - promised - self.slopes[-1]
 
 
 @dataclass(frozen=True)
@@ -79,11 +77,13 @@ class EarlyWarning:
         yardstick = Yardstick.fit(past, finished[:: -(-len(finished) // MOST_CASES)], follow_up)
         return cls(scope, question, follow_up, past, lessons, yardstick, voter_if_possible(scope))
 
+    @cached_property
     def from_beginnings(self) -> GrowthModel:
         """The model for cascades at the moment that the question names."""
         exact = self.question.size - self.question.first if self.question.first else 1
         return self._fit(self.lessons, 1.0, exact)
 
+    @cached_property
     def from_any_age(self) -> GrowthModel:
         """The model for cascades in progress. It learns from finished ones at random ages."""
         past, length = self.past, self.follow_up.length
@@ -104,6 +104,7 @@ class EarlyWarning:
         """Each row uses its own first reposts, and cascades that had finished by its moment."""
         columns = [
             pace(cascades, shots, self.yardstick.usual_age),
+            time_of_day(shots.moment, self.scope.timezone),
             audience(self.scope, cascades, shots),
             self._records(cascades).before(cascades, shots),
         ]
@@ -112,16 +113,39 @@ class EarlyWarning:
         return np.column_stack(columns)
 
     def _records(self, cascades: Cascades) -> Records:
-        begun = finished_beginnings(cascades, self.question, self.follow_up)
-        begun = begun[np.argsort(begun.moment, kind="stable")]
-        finished = cascades.at(begun.cascade, begun.moment + self.follow_up.length)
-        outcomes = self.yardstick.outcomes(cascades, begun, finished.seen)
-        return Records(finished, outcomes, max(_RECENT, len(self.lessons) / _RECENT))
+        done = finished_beginnings(cascades, self.question, self.follow_up)
+        surprise = self.yardstick.surprise(cascades, done, self.follow_up)
+        return Records(done, done.moment + self.follow_up.length, surprise)
+
+    def drift(self, cascades: Cascades, moments: Ints) -> Floats:
+        """The shift in log odds that best fits the latest cascades to finish by each moment.
+
+        Base rates move, and a model cannot learn how much from a past in which they stood still.
+        This is one Newton step from no shift, under a normal prior. The moments are not before
+        the cutoff.
+        """
+        done = finished_beginnings(cascades, self.question, self.follow_up)
+        recent = max(_LEAST_RECENT, int(_RECENT_SHARE * len(self.lessons)))
+        at_cutoff = np.searchsorted(done.moment + self.follow_up.length, self.past.end, "right")
+        done = done[max(int(at_cutoff) - recent, 0) :]
+        growth = _size_when_finished(cascades, done, self.follow_up) - done.seen
+        misfit = self.from_beginnings.misfit(self.features(cascades, done), growth)
+        totals = np.cumsum(np.vstack([[0, 0], misfit]), axis=0)
+        known = np.searchsorted(done.moment + self.follow_up.length, moments, "right")
+        score, information = (totals[known] - totals[np.maximum(known - recent, 0)]).T
+        shift: Floats = score / (information + _DRIFT_SD**-2)
+        return shift
 
 
 def finished_beginnings(cascades: Cascades, question: Question, follow_up: FollowUp) -> Snapshots:
+    """In the order in which they finished."""
     shots = question.beginnings(cascades)
-    return shots[shots.moment + follow_up.length <= cascades.end]
+    shots = shots[shots.moment + follow_up.length <= cascades.end]
+    return shots[np.argsort(shots.moment, kind="stable")]
+
+
+def _size_when_finished(cascades: Cascades, shots: Snapshots, follow_up: FollowUp) -> Ints:
+    return cascades.count(shots.cascade, shots.moment + follow_up.length)
 
 
 def _sample(sizes: Ints, rng: np.random.Generator) -> tuple[Ints, Floats]:
