@@ -12,8 +12,8 @@ LONGEST_KEYWORD = 200
 LARGEST_FILE = 1_000_000
 _SEPARATORS = re.compile("[;\t\uff0c\u3001\u060c]")
 _HEADING = re.compile(r"(key[ _-]?words?|(search[ _-]?)?terms?|words?):?", re.IGNORECASE)
-_NOT_KEYWORDS = re.compile(r"\s*(#+(\s|$)|sep=.?$)")
-"""A comment, which a hashtag is not, or Excel's line that names the separator."""
+_NOT_KEYWORDS = re.compile(r"\s*(#+(\s|$)|sep=.?$|```)")
+"""A comment, which a hashtag is not, Excel's line that names the separator, or a code fence."""
 
 
 def split_keywords(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -22,18 +22,19 @@ def split_keywords(given: str | Iterable[str]) -> tuple[str, ...]:
     for text in texts:
         if not isinstance(text, str):
             raise InputError(f"The keyword {text!r} is not text. Put it in quotes.")
-    return _checked(cell for text in texts for line in text.splitlines() for cell in _cells(line))
+    return _checked(cell for text in texts for row in _rows(text.splitlines()) for cell in row)
 
 
 def read_keywords(path: Path) -> tuple[str, ...]:
     """A file's keywords. Under a heading such as "keyword", only that column is read."""
     lines = (line for line in _read_text(path).splitlines() if not _NOT_KEYWORDS.match(line))
-    rows = [row for row in map(_cells, lines) if any(row)]
+    rows = _rows(lines)
     # A heading comes first, or after a title. Later on, "terms" is a keyword like any other.
     for at, row in enumerate(rows[:4]):
         column = next((place for place, cell in enumerate(row) if _HEADING.fullmatch(cell)), None)
-        is_heading = column is not None and (at == 0 or row[column].lower().startswith("key"))
-        if column is not None and is_heading and at + 1 < len(rows):
+        if column is None:
+            continue
+        if row[column].lower().startswith("key") or (at == 0 and len(rows) > 1):
             rows = [below[column : column + 1] for below in rows[at + 1 :]]
             break
     if not (words := _checked(cell for row in rows for cell in row)):
@@ -59,12 +60,16 @@ def _read_text(path: Path) -> str:
     return str(text).replace("\ufeff", "")
 
 
-def _cells(line: str) -> list[str]:
+def _rows(lines: Iterable[str]) -> list[list[str]]:
+    texts = [_SEPARATORS.sub(",", line) + "\n" for line in lines]
+    unpaired = [text for text in texts if text.count('"') % 2]
+    if len(unpaired) % 2:
+        raise InputError(f"A quotation mark is not closed in {unpaired[-1].strip()[:60]!r}.")
     try:
-        cells = next(csv.reader([_SEPARATORS.sub(",", line)], skipinitialspace=True))
+        rows = list(csv.reader(texts, skipinitialspace=True))
     except csv.Error:
-        cells = [line]  # Far too long, as the check of its length will say.
-    return [" ".join(cell.split()) for cell in cells]
+        rows = [texts]  # A cell is far too long, as the check of its length will say.
+    return [cells for row in rows if any(cells := [" ".join(cell.split()) for cell in row])]
 
 
 def _checked(cells: Iterable[str]) -> tuple[str, ...]:
