@@ -9,11 +9,15 @@ from midmod.version import __version__
 if TYPE_CHECKING:
     from midmod.models.estimator import BayesianLogisticRegression
     from midmod.study import Study
+    from midmod.study.reporting import analyze, demo
+    from midmod.study.spread import block, reach, seed
 
 # Loaded on first use, so that `midmod --help` waits for none of them.
 _LAZY = {
     "BayesianLogisticRegression": "midmod.models.estimator",
     "Study": "midmod.study",
+    **dict.fromkeys(("analyze", "demo"), "midmod.study.reporting"),
+    **dict.fromkeys(("block", "reach", "seed"), "midmod.study.spread"),
 }
 
 __all__ = [
@@ -24,6 +28,11 @@ __all__ = [
     "StudyBusy",
     "TooLittleData",
     "__version__",
+    "analyze",
+    "block",
+    "demo",
+    "reach",
+    "seed",
 ]
 
 

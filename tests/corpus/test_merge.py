@@ -177,3 +177,14 @@ def test_a_studys_folder_may_have_any_name(tmp_path, name):
     add_rows(tmp_path / "it's a decoy", posts=[post("decoy", "a", at(0))])
     study = add_rows(tmp_path / name, posts=[post("1", "a", at(0))])
     assert post_ids(scope_of(study).corpus) == ["1"]
+
+
+def test_an_edge_list_of_bare_handles_joins_accounts_with_ids(tmp_path):
+    study = add_rows(
+        tmp_path,
+        accounts=[{"account_id": "1", "handle": "Ann"}],
+        posts=[post("p", "1", at(0)), post("q", "bob", at(0)), post("r", "Bob", at(0))],
+        follows=[follow("bob", "ANN"), follow("Bob", "bob")],
+    )
+    scope = scope_of(study)
+    assert pairs(scope.corpus, scope.edges) == [("1", "bob"), ("bob", "Bob")]

@@ -11,8 +11,8 @@ _FEW_POSTS = 10
 _SAMPLED_TEXTS = 2_000
 
 
-def about_the_cutoff(scope: Scope) -> list[str]:
-    """Snapshots that postdate the cutoff, a cutoff past the data, and a missing graph."""
+def about_snapshots(scope: Scope) -> list[str]:
+    """Snapshots that postdate the cutoff, and a cutoff past the data."""
     corpus, notes = scope.corpus, []
 
     def is_later(fetched: float) -> bool:
@@ -36,6 +36,12 @@ def about_the_cutoff(scope: Scope) -> list[str]:
             f"The data ends on {show(corpus.facts.end, scope.timezone)}, before the cutoff. The "
             "time between is read as silence."
         )
+    return notes
+
+
+def about_the_cutoff(scope: Scope) -> list[str]:
+    """For a result about edges: ``about_snapshots``, and a missing graph."""
+    notes = about_snapshots(scope)
     if not scope.has_graph:
         notes.append(
             "No follows join the studied accounts, so the edges are the pairs that had "

@@ -58,7 +58,7 @@ class FeatureRanking:
     def top(self) -> pa.Table:
         return self.table.select(["rank", "feature", "importance", "share_of_folds_in_top15"])[:TOP]
 
-    def chart(self) -> "Chart":
+    def chart(self, title: str = "The features that matter most") -> "Chart":
         from midmod.charts import bars
 
         top = self.table[:TOP]
@@ -71,5 +71,5 @@ class FeatureRanking:
             low="importance_low",
             high="importance_high",
             group="whose",
-            title="The features that matter most",
+            title=title,
         )

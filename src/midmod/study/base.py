@@ -69,16 +69,9 @@ class StudyBase:
 
     def _scope(self, options: Options) -> Scope:
         """Check and resolve the shared options."""
-        if unknown := set(options) - set(Options.__annotations__):
-            raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
-        topic, event_type = options.get("topic"), options.get("type")
-        if topic and event_type:
-            raise InputError("Give --topic or --type, not both.")
-        random_state = options.get("random_state") or 0
-        if not 0 <= random_state < 2**31:
-            raise InputError(f"--random-state must be from 0 to {2**31 - 1}, not {random_state}.")
+        check_options(options)
         corpus = self._corpus()
-        zone = time_zone(options.get("timezone") or corpus.manifest.timezone).key
+        zone = options.get("timezone") or corpus.manifest.timezone
         since, as_of = options.get("since"), options.get("as_of")
         scope = Scope(
             corpus,
@@ -86,15 +79,31 @@ class StudyBase:
             since=-NEVER if since is None else to_moment(since, "--since"),
             kinds=_reaction_kinds(options.get("reactions") or ()),
             timezone=zone,
-            random_state=random_state,
+            random_state=options.get("random_state") or 0,
         )
         if scope.since >= scope.cutoff:
             raise InputError(f"--since must be before the cutoff, {show(scope.cutoff, zone)}.")
-        if event_type:
+        if event_type := options.get("type"):
             from midmod.analysis.event_types import subject_of_type
 
             return replace(scope, subject=subject_of_type(scope, event_type))
-        return scope.about(topic)
+        return scope.about(options.get("topic"))
+
+
+def check_options(options: Options) -> None:
+    """Refuse what is wrong whatever the data, before any work is done."""
+    if unknown := set(options) - set(Options.__annotations__):
+        raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
+    if options.get("topic") and options.get("type"):
+        raise InputError("Give --topic or --type, not both.")
+    if not 0 <= (random_state := options.get("random_state") or 0) < 2**31:
+        raise InputError(f"--random-state must be from 0 to {2**31 - 1}, not {random_state}.")
+    time_zone(options.get("timezone") or "UTC")
+    _reaction_kinds(options.get("reactions") or ())
+    since, as_of = options.get("since"), options.get("as_of")
+    start = -NEVER if since is None else to_moment(since, "--since")
+    if as_of is not None and to_moment(as_of, "--as-of") <= start:
+        raise InputError("--since must be before --as-of.")
 
 
 def _reaction_kinds(names: str | Sequence[str]) -> tuple[int, ...]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from midmod.errors import InputError
+from midmod.errors import InputError, TooLittleData
 from midmod.study.base import FilePath, Options, StudyBase
 
 if TYPE_CHECKING:
@@ -84,8 +85,15 @@ class Prediction(StudyBase):
     ) -> Fit:
         """Fit a model. ``fit().save(path)`` keeps it, to apply to any study as ``model=path``."""
         from midmod.analysis.fitting import choose_model, fit
+        from midmod.analysis.spread.learning import learn
 
-        return fit(self._scope(options), choose_model(model), days)
+        scope, chosen = self._scope(options), choose_model(model)
+        fitted = fit(scope, chosen, days)
+        # What cascades need is learned now too, so that reach, seed and block answer at once.
+        with suppress(TooLittleData):
+            learn(scope, chosen)
+            learn(scope, chosen, knows_text=True)
+        return fitted
 
     def predict(
         self,

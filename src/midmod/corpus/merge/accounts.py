@@ -36,7 +36,7 @@ def merge_accounts(db: Database, folder: Path) -> tuple[int, int | None]:
         LEFT JOIN spans USING (id) ORDER BY account;
 
         CREATE TABLE refs AS
-        SELECT ref, account FROM (FROM names UNION FROM handles) JOIN accounts ON id = account_id;
+        SELECT ref, account FROM (FROM names UNION SELECT ref, id FROM handles) JOIN accounts ON id = account_id;
         COPY accounts TO {quote(str(folder / "accounts.parquet"))} (ROW_GROUP_SIZE 32768);
     """)
     studied, end = db.sql("SELECT count(observed_from), max(observed_to) FROM accounts").fetchall()[
@@ -61,27 +61,33 @@ def _resolve_handles(db: Database) -> None:
     """``names(ref, id)``: "@handle" is the handle's latest owner, or an id spelled the same."""
     db.execute("""
         CREATE TABLE named AS
-        SELECT DISTINCT ref FROM (
-            SELECT unnest([author_id, repost_of_author_id, quote_of_author_id, reply_to_author_id])
-                   AS ref FROM stored_posts
-            UNION ALL SELECT followee_id FROM stored_follows
-            UNION ALL SELECT follower_id FROM stored_follows
-            UNION ALL SELECT unnest([account_id, post_author_id]) FROM stored_likes
-            UNION ALL SELECT account_id FROM stored_spans
-            UNION ALL SELECT account_id FROM stored_accounts)
-        WHERE ref IS NOT NULL;
+        SELECT ref, bool_or(is_id) OR try_cast(ref AS UBIGINT) IS NOT NULL AS is_id FROM (
+            SELECT author_id AS ref, true AS is_id FROM stored_posts
+            UNION ALL SELECT account_id, true FROM stored_spans
+            UNION ALL SELECT account_id, true FROM stored_accounts
+            UNION ALL SELECT repost_of_author_id, false FROM stored_posts
+            UNION ALL SELECT quote_of_author_id, false FROM stored_posts
+            UNION ALL SELECT reply_to_author_id, false FROM stored_posts
+            UNION ALL SELECT followee_id, false FROM stored_follows
+            UNION ALL SELECT follower_id, false FROM stored_follows
+            UNION ALL SELECT unnest([account_id, post_author_id]), false FROM stored_likes)
+        WHERE ref IS NOT NULL GROUP BY ref;
 
         CREATE TABLE handles AS
-        SELECT ref, arg_max(id, (seen, id)) AS id FROM (
+        SELECT ref, arg_max(id, (seen, id)) AS id, max(seen) >= 0 AS stated FROM (
             SELECT qualified(platform, '@' || lower(handle)) AS ref, account_id AS id,
                    coalesce(fetched_at, 0) AS seen
             FROM stored_accounts WHERE handle IS NOT NULL AND account_id NOT LIKE '@%'
-            UNION ALL SELECT '@' || lower(ref), ref, -1 FROM named
+            UNION ALL SELECT '@' || lower(ref), ref, if(is_id, -1, -2) FROM named
             WHERE ref NOT LIKE '@%' AND try_cast(ref AS UBIGINT) IS NULL)
         GROUP BY ref;
 
         CREATE TABLE names AS
-        SELECT ref, coalesce(id, ref) AS id FROM named LEFT JOIN handles USING (ref);
+        SELECT named.ref, coalesce(marked.id, bare.id, named.ref) AS id
+        FROM named LEFT JOIN handles marked ON marked.ref = named.ref
+        -- A bare name, as in an edge list, is a handle unless it is somebody's id.
+        LEFT JOIN (FROM handles WHERE stated) bare
+        ON bare.ref = CASE WHEN NOT is_id THEN '@' || lower(named.ref) END;
         DROP TABLE named;
     """)
 
