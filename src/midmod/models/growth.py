@@ -90,7 +90,7 @@ class GrowthModel:
         return Growth(self.rungs, np.cumsum(np.log(np.maximum(climbs, 1e-12)), axis=1))
 
     def misfit(self, x: Floats, counts: Ints) -> Floats:
-        """For each row, the score and the information of a shift: their sums' ratio estimates it."""
+        """Each row's score and information for a shift. The ratio of their sums estimates it."""
         climbs, attempted = sigmoid(self._logits(x)), _attempted(counts, self.rungs)
         terms = (counts[:, None] >= self.rungs) - climbs, climbs * (1 - climbs)
         return np.column_stack([(term * attempted).sum(axis=1) for term in terms])
