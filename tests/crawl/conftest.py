@@ -1,6 +1,5 @@
 import socket
 import ssl
-from functools import cache
 
 import httpx
 import pytest
@@ -8,8 +7,6 @@ import pytest
 from midmod.crawl import network
 from tests.crawl.platforms import SERVERS, TOKEN
 from tests.crawl.world import community
-
-_tls = cache(lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
 
 
 @pytest.fixture(autouse=True)
@@ -37,7 +34,9 @@ def loopback_only(monkeypatch):
 def quick_and_clean(monkeypatch):
     monkeypatch.setattr(network, "BACKOFF_SECONDS", 0.001)
     # Loading the certificates would take longer than most crawls here, and none needs them.
-    monkeypatch.setattr(httpx._transports.default, "create_ssl_context", lambda **_: _tls())
+    monkeypatch.setattr(
+        httpx, "create_ssl_context", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    )
     for platform in ("BLUESKY", "MASTODON", "X"):
         for name in ("SERVER", "TOKEN", "HANDLE", "APP_PASSWORD"):
             monkeypatch.delenv(f"{platform}_{name}", raising=False)

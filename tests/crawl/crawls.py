@@ -42,7 +42,9 @@ class Internet(httpx.AsyncBaseTransport):
         self.port = httpx.URL(server.url).port
         self.addresses = addresses or {}
         self.connections = []
-        self._loopback = httpx.AsyncHTTPTransport()
+        self._loopback = httpx.AsyncHTTPTransport(
+            verify=httpx.create_ssl_context(), limits=httpx.Limits(max_keepalive_connections=0)
+        )
 
     def network(self):
         return Network(self, self.resolve)
@@ -55,9 +57,6 @@ class Internet(httpx.AsyncBaseTransport):
         url = request.url.copy_with(scheme="http", host="127.0.0.1", port=self.port)
         local = httpx.Request(request.method, url, headers=request.headers, stream=request.stream)
         return await self._loopback.handle_async_request(local)
-
-    async def aclose(self):
-        await self._loopback.aclose()
 
 
 def raw_text(folder):

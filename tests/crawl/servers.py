@@ -1,5 +1,6 @@
 """A loopback HTTP server with paging, a rate limit, latency and faults, for the platforms."""
 
+import gzip
 import json
 import math
 import threading
@@ -129,7 +130,9 @@ def _handler(server):
 
         def _send(self, answer):
             body = answer.body
-            body = json.dumps(body).encode() if isinstance(body, dict | list) else body
+            if isinstance(body, dict | list):
+                body = gzip.compress(json.dumps(body).encode(), 1)
+                answer.headers["content-encoding"] = "gzip"
             whole = isinstance(body, bytes)
             framing = {"content-length": len(body)} if whole else {"connection": "close"}
             self.send_response(answer.status)

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from midmod.errors import InputError, MidmodError
@@ -58,3 +60,17 @@ def test_running_out_of_credit_stops_at_once(server, tmp_path, answer):
     with pytest.raises(MidmodError, match="Add credit"):
         crawl(server, tmp_path)
     assert len(server.calls) == 1
+
+
+def test_requests_in_flight_hold_at_most_a_fifth_of_the_limit(server, tmp_path):
+    asked, answered, peaks = [], [], []
+
+    def watch(call):
+        asked.append(worst := 0.015 * int(call.get("max_results", 0)))
+        time.sleep(0.005)
+        peaks.append(sum(asked) - sum(answered))
+        answered.append(worst)
+
+    server.fault = watch
+    crawl(server, tmp_path, server.world.accounts, max_follows=0, max_cost=20)
+    assert 1.5 <= max(peaks) <= 4

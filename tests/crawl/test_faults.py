@@ -10,6 +10,7 @@ import pytest
 
 from midmod import Study
 from midmod.crawl import journal
+from midmod.crawl.client import CONCURRENCY
 from midmod.errors import MidmodError, StudyBusy
 from midmod.runtime import files
 from tests.crawl.crawls import (
@@ -35,7 +36,7 @@ def key_of(call):
 
 
 def test_passing_faults_lose_nothing(server, tmp_path):
-    faults = [html(502), html(200), HANG_UP, Answer(b'{"feed": ['), Answer({}, 429)]
+    faults = [html(502), html(403), html(200), HANG_UP, Answer(b'{"feed": ['), Answer({}, 429)]
     tries = Counter()
 
     def fail_twice(call):
@@ -179,7 +180,7 @@ def test_a_stopped_process_resumes_with_nothing_lost_or_doubled(server, tmp_path
     assert_whole(server, tmp_path)
     assert summary.statuses == {"complete": 12} and summary.observed_to.timestamp() < stopped
     again = [call for call in server.calls[len(before) :] if key_of(call) in before]
-    assert len(again) <= (0 if stop == signal.SIGINT else 17)
+    assert len(again) <= (0 if stop == signal.SIGINT else CONCURRENCY)
     assert summary.cost >= getattr(server, "charged", 0) / 1000
 
 

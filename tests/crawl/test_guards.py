@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from midmod.crawl import network
+from midmod.crawl import connections, network
 from midmod.errors import InputError, MidmodError
 from tests.crawl.crawls import PUBLIC, Internet, crawl, is_timeline_of, on, raw_text, spans
 from tests.crawl.platforms import TOKEN
@@ -146,8 +146,8 @@ def drip():
     ],
 )
 def test_responses_are_bounded(server, tmp_path, monkeypatch, answer, told):
-    monkeypatch.setattr(network, "MAX_BYTES", 2**20)
-    monkeypatch.setattr(network, "MAX_SECONDS", 1.0)
+    monkeypatch.setattr(connections, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(network, "MAX_SECONDS", 1.5 if "took" in told else 30)
     monkeypatch.setattr(network, "ATTEMPTS", 1)
     server.fault = lambda call: is_timeline_of(server, "user1", call) and answer()
     summary = crawl(server, tmp_path, ["hub", "user1"], depth=0)

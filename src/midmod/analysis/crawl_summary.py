@@ -126,6 +126,9 @@ def _losses(outcome: Outcome) -> list[str]:
     return [
         f"Starting accounts skipped: {_some(seeds)}." if seeds else "",
         f"Failures, which the next run tries again: {_some(reasons)}." if reasons else "",
+        ""
+        if outcome.finished
+        else "Until it is finished, only the accounts read so far are modelled.",
     ]
 
 

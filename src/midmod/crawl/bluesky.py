@@ -30,7 +30,6 @@ class Bluesky(Client):
     default_server = "https://public.api.bsky.app"
     default_caps: ClassVar[Caps] = {"max_accounts": 500, "max_follows": 1000, "max_posts": 1000}
     name_example = "alice.bsky.social"
-    concurrency = 24
     lookup_size = 25
     list_size = timeline_size = 100
     limit = Limit("all", 3000, 300)

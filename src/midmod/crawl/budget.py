@@ -13,6 +13,8 @@ from midmod.crawl.faults import BudgetSpent
 from midmod.crawl.journal import Journal
 
 DOLLAR = 1000
+_SHARE_AT_RISK = 0.2
+"""Of the limit, the most that requests in flight hold together. A kill forfeits it."""
 
 
 @dataclass
@@ -25,27 +27,30 @@ class Order:
 class Budget:
     def __init__(self, journal: Journal, dollars: float | None) -> None:
         self._journal = journal
-        self._limit = int(round(dollars or 0, 6) * DOLLAR + 1e-6)
-        self._open_orders = 0
+        self._limit = int(round((dollars or 0) * DOLLAR, 6))
+        self._held = 0
         self._settled = asyncio.Event()
 
     @asynccontextmanager
     async def order(self, least: int, most: int, price: int) -> AsyncIterator[Order]:
         """Set money aside for as many items as it allows, from ``least`` to ``most``."""
-        while (
-            items := (self._limit - self._journal.spent()) // price
-        ) < most and self._open_orders:
+        at_risk = int(_SHARE_AT_RISK * self._limit)
+        most = max(least, min(most, at_risk // price))
+        while self._held and most * price > min(self._left(), at_risk - self._held):
             self._settled.clear()
             await self._settled.wait()
+        items = min(most, self._left() // price)
         if items < least:
             raise BudgetSpent("The next request could exceed --max-cost.")
-        reserved = min(items, most) * price
-        order = Order(min(items, most), reserved)
-        self._journal.spend(reserved)
-        self._open_orders += 1
+        order = Order(items, items * price)
+        self._journal.spend(order.cost)
+        self._held += order.cost
         try:
             yield order
         finally:
-            self._open_orders -= 1
-            self._journal.spend(order.cost - reserved)
+            self._held -= items * price
             self._settled.set()
+            self._journal.spend(order.cost - items * price)
+
+    def _left(self) -> int:
+        return self._limit - self._journal.spent()

@@ -13,6 +13,9 @@ from midmod.crawl.limits import Limit
 from midmod.crawl.network import Network, Reply
 from midmod.errors import InputError
 
+CONCURRENCY = 32
+"""Lists and timelines read at once from one server, as far as its rate limit allows."""
+
 Caps = dict[Literal["max_accounts", "max_follows", "max_posts"], int]
 
 
@@ -77,8 +80,6 @@ class Client(ABC):
     default_server: ClassVar[str]
     default_caps: ClassVar[Caps]
     name_example: ClassVar[str]
-    concurrency: ClassVar[int]
-    """Lists read at once from one server."""
     lookup_size: ClassVar[int]
     list_size: ClassVar[int]
     timeline_size: ClassVar[int]
@@ -122,7 +123,7 @@ class Client(ABC):
         return names
 
     def host_of(self, name: str) -> str:
-        """Accounts with the same host share its ``concurrency``."""
+        """Accounts with the same host share its ``CONCURRENCY``."""
         return self.server
 
     @abstractmethod

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from midmod.crawl.client import Client, Lookup, Profile
+from midmod.crawl.client import CONCURRENCY, Client, Lookup, Profile
 from midmod.crawl.faults import MALFORMED, CrawlStopped, Failed
 from midmod.crawl.journal import LISTS, Job, Journal, now
 from midmod.crawl.paging import UNEXPECTED, read_all
@@ -52,7 +52,7 @@ class Crawler:
         self._run, self._settings = run, run.settings
         self._client, self._journal = client, journal
         self._slots: defaultdict[str, asyncio.Semaphore] = defaultdict(
-            partial(asyncio.Semaphore, client.concurrency)
+            partial(asyncio.Semaphore, CONCURRENCY)
         )
         self._tasks: set[asyncio.Task[None]] = set()
         self._lists: list[asyncio.Task[None]] = []
@@ -184,7 +184,8 @@ class Crawler:
         jobs = []
         if isinstance(found, Profile):
             row = "found", found.account, found.handle
-            if not self._journal.jobs("run = ? AND owner = ?", self._run.number, found.account):
+            planned = "run = ? AND owner = ? AND kind = 'timeline'"  # under another name
+            if not self._journal.jobs(planned, self._run.number, found.account):
                 jobs = jobs_for(found, self._run, self._journal)
         else:
             row = (found, name, "") if self._client.is_id(name) else (found, "", name.lstrip("@"))
@@ -200,10 +201,10 @@ class Crawler:
         return jobs
 
     def _launch(self, jobs: list[Job]) -> None:
-        # The next round waits for the lists, and timelines fill the gaps. But when money may run
-        # out, it should go to whole accounts.
-        if not self._client.post_price:
-            jobs = sorted(jobs, key=lambda job: job.kind not in LISTS)
+        # The next round waits for the lists, so they go first and timelines fill the gaps. But
+        # where money may run out, timelines do: they cost less, and are what a study needs most.
+        lists_last = bool(self._client.post_price)
+        jobs = sorted(jobs, key=lambda job: (job.kind in LISTS) == lists_last)
         timelines: defaultdict[str, list[asyncio.Task[None]]] = defaultdict(list)
         for job in jobs:
             if job.status is None:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from midmod.crawl.budget import DOLLAR
+from midmod.crawl.client import CONCURRENCY
 from midmod.crawl.settings import Settings
 
 ASSUMED_FOLLOWS = 300
@@ -52,8 +53,7 @@ def _estimate(case: str, settings: Settings, follows: int, posts: int, included:
     windows_waited = max(0, math.ceil(limited / client.limit.requests) - 1)
     last_window = requests - windows_waited * client.limit.requests
     seconds = (
-        windows_waited * client.limit.seconds
-        + last_window * ASSUMED_LATENCY_SECONDS / client.concurrency
+        windows_waited * client.limit.seconds + last_window * ASSUMED_LATENCY_SECONDS / CONCURRENCY
     )
     cost = (accounts * posts + searched) * (1 + included) * client.post_price
     cost += accounts * (1 + 2 * follows) * client.account_price

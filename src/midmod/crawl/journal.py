@@ -73,16 +73,16 @@ class Job:
 
 
 class Journal:
-    def __init__(self, folder: Path, platform: str, *, paid: bool) -> None:
+    def __init__(self, folder: Path, platform: str) -> None:
         self._folder, self._platform = folder, platform
         self.db = sqlite3.connect(
             folder / f".{platform}.sqlite", isolation_level=None, check_same_thread=False
         )
-        # NORMAL survives a kill. After a power cut it may forget the last pages, but money must
-        # not be forgotten. The exclusive mode needs no shared memory, which network disks lack.
+        # NORMAL survives a kill, and after a power cut only forgets the last pages. The exclusive
+        # mode needs no shared memory, which network disks lack.
         self.db.executescript(f"""
             PRAGMA locking_mode = EXCLUSIVE; PRAGMA auto_vacuum = INCREMENTAL;
-            PRAGMA journal_mode = WAL; PRAGMA synchronous = {"FULL" if paid else "NORMAL"};
+            PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
             BEGIN; {_SCHEMA} COMMIT;""")
         self._waiting_bytes = 0
         for draft in folder.glob(f".*.{platform}-*.jsonl.gz"):
@@ -112,7 +112,10 @@ class Journal:
         return int(self.column("SELECT amount FROM spending")[0])
 
     def spend(self, amount: int) -> None:
+        """A charge must outlast even a power cut. A refund need not."""
+        self.db.execute(f"PRAGMA synchronous = {'FULL' if amount > 0 else 'NORMAL'}")
         self.db.execute("UPDATE spending SET amount = amount + ?", (amount,))
+        self.db.execute("PRAGMA synchronous = NORMAL")
 
     def jobs(self, where: str, *values: Any) -> list[Job]:
         rows = self.db.execute(f"SELECT * FROM jobs WHERE {where} ORDER BY id", values)

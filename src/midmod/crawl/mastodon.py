@@ -26,7 +26,6 @@ class Mastodon(Client):
     default_server = "https://mastodon.social"
     default_caps: ClassVar[Caps] = {"max_accounts": 200, "max_follows": 400, "max_posts": 400}
     name_example = "alice@mastodon.social"
-    concurrency = 16
     lookup_size = 1
     list_size, timeline_size = 80, 40
     limit = Limit("paged", 300, 900)

@@ -1,4 +1,4 @@
-"""Requests that keep to rate limits, retry, and are bounded in size, time and destination."""
+"""Requests that keep to rate limits, retry, end in time, and carry a token only to its server."""
 
 import asyncio
 import math
@@ -7,20 +7,19 @@ import time
 import zlib
 from collections import Counter
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, aclosing, suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import httpx
 import msgspec
 
-from midmod.crawl.addresses import Resolver, origin_of, public_address, resolve
+from midmod.crawl.addresses import Resolver, origin_of, resolve
+from midmod.crawl.connections import Connections, NotSent
 from midmod.crawl.faults import CrawlStopped, Failed
 from midmod.crawl.limits import Limit, Limiter, retry_after
 from midmod.version import __version__
 
-MAX_BYTES = 16 << 20
 MAX_SECONDS = 30.0
 MAX_REDIRECTS = 3
 MAX_WAIT_SECONDS = 20 * 60
@@ -29,11 +28,10 @@ BACKOFF_SECONDS = 1.0
 ATTEMPTS, STRANGER_ATTEMPTS, RATE_LIMITED_ATTEMPTS = 6, 3, 10
 FAILURES_IN_A_ROW = 10
 """A server that fails this many requests, retries and all, with no success between is down."""
-_CONNECTIONS = 64
+CONNECTIONS = 64
 _HEADERS = {
     "user-agent": f"midmod/{__version__}",
     "accept": "application/json",
-    "accept-encoding": "gzip",
 }
 
 
@@ -69,10 +67,6 @@ class Request:
     """Wraps each attempt, to pay for it."""
 
 
-class NotSent(OSError):
-    """No connection was made, so the server saw nothing."""
-
-
 class Network(AbstractAsyncContextManager["Network"]):
     """Servers that the user or midmod named are trusted. All others must have public addresses."""
 
@@ -80,20 +74,21 @@ class Network(AbstractAsyncContextManager["Network"]):
         self, transport: httpx.AsyncBaseTransport | None = None, resolver: Resolver = resolve
     ) -> None:
         self.trusted: set[str] = set()
-        self.requests = 0
         self.stopped: CrawlStopped | None = None
         self.paused_until = 0.0
         """When a wait for a rate limit will end, by ``time.monotonic``."""
-        self._transport, self._resolver = transport, resolver
-        self._clients: list[httpx.AsyncClient] = []
+        self._connections = Connections(transport, resolver)
         self._limiters: dict[tuple[str, Limit], Limiter] = {}
         self._failures: Counter[str] = Counter()
-        self._connections = asyncio.Semaphore(_CONNECTIONS)
+        self._slots = asyncio.Semaphore(CONNECTIONS)
         self._changed = asyncio.Event()
 
     async def __aexit__(self, *_: object) -> None:
-        for client in self._clients:
-            await client.aclose()
+        await self._connections.close()
+
+    @property
+    def requests(self) -> int:
+        return self._connections.requests
 
     def stop(self, reason: CrawlStopped) -> None:
         """Let the requests in flight finish, and raise ``reason`` from all others."""
@@ -123,14 +118,14 @@ class Network(AbstractAsyncContextManager["Network"]):
             raise Failed(f"{origin} is down")
         errors = refusals = 0
         while True:
-            wait, unreachable = 0.0, False
+            wait, hopeless = 0.0, False
             try:
                 reply = await self._attempt(request, origin)
             except (httpx.HTTPError, OSError, zlib.error) as error:
-                problem, unreachable = _describe(error), isinstance(error, NotSent)
+                problem, hopeless = _describe(error), isinstance(error, NotSent)
                 errors += 1
             else:
-                if not _is_passing_fault(reply):
+                if not _is_passing_fault(reply, errors):
                     self._failures[origin] = 0
                     return reply
                 problem, wait = f"answered {reply.problem()}", retry_after(reply.headers)
@@ -138,11 +133,11 @@ class Network(AbstractAsyncContextManager["Network"]):
             if errors >= (ATTEMPTS if trusted else STRANGER_ATTEMPTS):
                 break
             if refusals >= RATE_LIMITED_ATTEMPTS or wait > MAX_WAIT_SECONDS:
-                unreachable = True
+                hopeless = True
                 break
             await self._back_off(errors + refusals)
         self._failures[origin] += 1
-        if trusted and (unreachable or self._failures[origin] >= FAILURES_IN_A_ROW):
+        if trusted and (hopeless or self._failures[origin] >= FAILURES_IN_A_ROW):
             raise CrawlStopped(f"{origin} {problem}. Check the address and the connection.")
         raise Failed(f"{origin} {problem}")
 
@@ -159,7 +154,7 @@ class Network(AbstractAsyncContextManager["Network"]):
         await self._take_turn(limiters, origin)
         headers = httpx.Headers()
         try:
-            async with self._connections:
+            async with self._slots:
                 send = self._send
                 reply = await (request.around(request, send) if request.around else send(request))
             headers = reply.headers
@@ -197,19 +192,14 @@ class Network(AbstractAsyncContextManager["Network"]):
         self._changed = asyncio.Event()
 
     async def _send(self, request: Request) -> Reply:
+        if self.stopped:  # It may have waited for a connection or for money since its turn.
+            raise self.stopped
         headers = _HEADERS | ({"authorization": f"Bearer {request.token}"} if request.token else {})
         sent = httpx.Request(request.method, request.url, headers=headers, json=request.json)
         async with asyncio.timeout(MAX_SECONDS):
-            client = await self._route(sent)
-            self.requests += 1
-            try:
-                response = await client.send(sent, stream=True)
-            except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
-                raise NotSent(str(error) or "no answer") from None
-            except httpx.InvalidURL:
-                raise Failed(f"{request.url.host} redirects to a malformed address") from None
-            async with aclosing(response):
-                content = await _read(response, request.url.host)
+            response, content = await self._connections.exchange(
+                sent, trusted=origin_of(sent.url) in self.trusted
+            )
         # A server that echoes a secret must not get it into a message or the study.
         for hidden in (request.token, (request.json or {}).get("password")):
             if hidden and (len(hidden) >= 16 or response.is_error):
@@ -220,50 +210,14 @@ class Network(AbstractAsyncContextManager["Network"]):
             body = None
         return Reply(response.status_code, body, response.headers)
 
-    async def _route(self, sent: httpx.Request) -> httpx.AsyncClient:
-        """The client for a request. A stranger's request is pinned to its checked address."""
-        if origin_of(sent.url) in self.trusted:
-            return self._trusted_client
-        sent.extensions["sni_hostname"] = sent.url.raw_host.decode()
-        sent.url = sent.url.copy_with(host=await public_address(sent.url, self._resolver))
-        return self._stranger_client
 
-    @cached_property
-    def _trusted_client(self) -> httpx.AsyncClient:
-        return self._client(kept=_CONNECTIONS, proxies=True)
-
-    @cached_property
-    def _stranger_client(self) -> httpx.AsyncClient:
-        # Hosts share addresses, and a kept connection was verified for one host only.
-        return self._client(kept=0, proxies=False)
-
-    def _client(self, kept: int, proxies: bool) -> httpx.AsyncClient:
-        client = httpx.AsyncClient(
-            transport=self._transport,
-            trust_env=proxies,
-            timeout=httpx.Timeout(None, connect=MAX_SECONDS / 3),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=kept),
-        )
-        self._clients.append(client)
-        return client
-
-
-async def _read(response: httpx.Response, host: str) -> bytes:
-    """The content, unpacked here because httpx sets no bound on how far it expands."""
-    gzip = response.headers.get("content-encoding", "").lower() == "gzip"
-    unpacker = zlib.decompressobj(wbits=31)
-    content = bytearray()
-    async for chunk in response.aiter_raw():
-        content += unpacker.decompress(chunk, MAX_BYTES + 1 - len(content)) if gzip else chunk
-        if max(len(content), response.num_bytes_downloaded) > MAX_BYTES:
-            raise Failed(f"{host} sent more than {MAX_BYTES >> 20} MB")
-    return bytes(content)
-
-
-def _is_passing_fault(reply: Reply) -> bool:
-    return reply.status in (408, 429) or reply.status >= 500 or (
-        reply.status < 300 and reply.body is None
-    )  # fmt: skip
+def _is_passing_fault(reply: Reply, earlier_errors: int) -> bool:
+    if reply.status in (408, 429) or reply.status >= 500:
+        return True
+    if reply.body is not None or 300 <= reply.status < 400:
+        return False
+    # A refusal that is not JSON comes from a proxy, which may relent. If not, it is the answer.
+    return reply.status < 300 or earlier_errors < STRANGER_ATTEMPTS - 1
 
 
 def _describe(error: Exception) -> str:

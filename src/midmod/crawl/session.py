@@ -51,8 +51,7 @@ def crawl_into(
 
 def collect(raw: Path, settings: Settings, max_cost: float | None, network: Network) -> Outcome:
     """Crawl into raw files, until the run is finished or the network is stopped."""
-    paid = bool(settings.client.post_price)
-    with _explaining(raw), closing(Journal(raw, settings.platform, paid=paid)) as journal:
+    with _explaining(raw), closing(Journal(raw, settings.platform)) as journal:
         client = settings.client(settings.server, network, Budget(journal, max_cost))
         run = open_run(journal, settings)
         crawler = Crawler(run, client, journal)

@@ -10,10 +10,11 @@ import httpx
 from midmod.crawl.addresses import home_of_secret, secret
 from midmod.crawl.budget import Budget
 from midmod.crawl.client import Caps, Client, Item, Lookup, Page, Profile, success, text
+from midmod.crawl.connections import NotSent
 from midmod.crawl.faults import CrawlStopped, CursorExpired, Failed, Unavailable
 from midmod.crawl.journal import Job
 from midmod.crawl.limits import Limit
-from midmod.crawl.network import Network, NotSent, Reply, Request, Send
+from midmod.crawl.network import Network, Reply, Request, Send
 from midmod.errors import InputError
 from midmod.runtime.clock import SECOND, to_datetime, to_moment
 
@@ -64,7 +65,6 @@ class X(Client):
     default_server = "https://api.x.com"
     default_caps: ClassVar[Caps] = {"max_accounts": 100, "max_follows": 200, "max_posts": 300}
     name_example = "@alice or 783214"
-    concurrency = 16
     lookup_size = timeline_size = 100
     list_size = 1000
     deepest_timeline = 3000
@@ -130,6 +130,8 @@ class X(Client):
     async def _list(self, job: Job) -> Reply:
         # What is new in a known list is usually a few entries, and each one costs.
         most = min(20 if job.incremental else self.list_size, job.cap - job.items)
+        if job.total is not None:  # The less is set aside, the more requests fit side by side.
+            most = min(most, max(20, job.total - job.items))
         return await self._get(
             f"users/{job.address}/{job.kind}",
             _USER_FIELDS | ({"pagination_token": job.cursor} if job.cursor else {}),
@@ -178,7 +180,7 @@ class X(Client):
                 request = replace(request, url=url)
             try:
                 reply = await send(request)
-            except NotSent:
+            except (NotSent, CrawlStopped):
                 order.cost = 0
                 raise
             if reply.status >= 300:
