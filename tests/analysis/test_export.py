@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 from midmod import Study
-from midmod.analysis import tablefiles
+from midmod.analysis import export, tablefiles
 from midmod.analysis.pseudonyms import KEY_FILE
 from midmod.errors import InputError
 from tests.studies import add_rows, at, follow
@@ -82,6 +82,13 @@ def test_exports_import_back_to_the_same_study(study, tmp_path, ending):
     before, after = exported(study), exported(copy_of(study, tmp_path, ending))
     assert [len(before[what]) for what in TABLES] == [7, 5, 3]
     assert after == before
+
+
+def test_an_export_in_small_runs_is_the_same(study, monkeypatch):
+    whole = exported(study)
+    assert [row["text"] for row in whole["posts"]][::6] == [TEXTS[0], "-minus\nNA &amp;"]
+    monkeypatch.setattr(export, "BATCH_ROWS", 2)
+    assert exported(study) == whole
 
 
 def test_two_platforms_stay_apart_through_an_export(tmp_path):

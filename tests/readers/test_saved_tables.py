@@ -155,6 +155,12 @@ def test_a_cut_off_compressed_table_gives_its_whole_rows(tmp_path):
     assert rejected["line"] == len(follows) + 2 > 3000
 
 
+def test_emoji_are_not_taken_for_another_encoding(tmp_path):
+    text = "K 3.5% FBPE🌸 🇪🇺🇬🇧🇪🇺"
+    study = imported(tmp_path, f"id,bio\n1,{text}\n")
+    assert column(study, "accounts", "description") == [text]
+
+
 def test_a_stated_encoding(tmp_path):
     content = CLEAN.replace("Café", "Кафе").replace("è", "e").encode("cp1251")
     assert column(imported(tmp_path, content, encoding="cp1251"), "posts", "text")[0][:4] == "Кафе"

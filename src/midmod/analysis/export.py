@@ -1,7 +1,10 @@
 """A study's merged posts, accounts and follows, as tables that import back to the same study."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import count
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -13,11 +16,16 @@ from midmod.analysis.display import SHOWN_ROWS
 from midmod.analysis.pseudonyms import CAVEAT, Pseudonyms
 from midmod.analysis.result import Result, StreamedResult
 from midmod.corpus.corpus import Corpus
+from midmod.runtime.arrays import Bools
 from midmod.runtime.clock import NEVER
-from midmod.store.schema import REJECTED, TIME
+from midmod.store.schema import POSTS, REJECTED, TIME
 
 BATCH_ROWS = 65_536
 
+_ACCOUNT_COLUMNS = """
+    account_id handle name description has_description follower_count following_count post_count
+    created_at observed_from observed_to platform fetched_at
+"""
 _IN_ORDER_OF_IDS = ("accounts", "follows", "graph", "edges")
 _SHOWN_COLUMNS = {
     "posts": ("post_id", "author_id", "author_handle", "created_at", "repost_of_id"),
@@ -80,71 +88,146 @@ def _export(what: str, row_count: int, first: Callable[[int], Iterator[pa.Table]
     return Export(what=what, preview=preview, row_count=row_count, stream=lambda: first(row_count))
 
 
-_LINKS = ", ".join(
-    f"p.{link}_id, {link}.account_id AS {link}_author_id"
-    for link in ("repost_of", "quote_of", "reply_to")
-)
-# Where an author's observed span does not follow from the posts alone, they are marked as crawled,
-# and the export of accounts carries the span.
-_POSTS = f"""
-    WITH plain AS (
-        SELECT author FROM (
-            SELECT author, min(time) AS first, max(max(time)) OVER () AS last
-            FROM read_parquet($posts, hive_partitioning = false) WHERE NOT embedded GROUP BY author)
-        JOIN accounts ON account = author WHERE observed_from <= first AND last < observed_to)
-    SELECT p.post_id, author.account_id AS author_id, author.handle AS author_handle,
-           make_timestamp(p.time) AS created_at, s.text, p.lang, p.is_repost, {_LINKS}, p.via_id,
-           s.mentions, s.hashtags, p.has_url, p.has_media, p.sentiment, p.repost_count,
-           p.like_count, p.embedded,
-           NOT p.embedded AND p.author NOT IN (FROM plain) AS crawled,
-           p.platform, make_timestamp(p.fetched_at) AS fetched_at
-    FROM read_parquet($posts, hive_partitioning = false, file_row_number = true) p
-    LEFT JOIN stored_posts s ON s.stored_row = coalesce(p.text_row, p.mention_row)
-    LEFT JOIN accounts author ON author.account = p.author
-    LEFT JOIN accounts repost_of ON repost_of.account = p.repost_of_author
-    LEFT JOIN accounts quote_of ON quote_of.account = p.quote_of_author
-    LEFT JOIN accounts reply_to ON reply_to.account = p.reply_to_author
-    WHERE p.file_row_number < $rows ORDER BY p.file_row_number
-"""
-_ACCOUNTS = """
-    SELECT account_id, handle, name, description, description != '' AS has_description,
-           follower_count, following_count, post_count, make_timestamp(created_at) AS created_at,
-           make_timestamp(observed_from) AS observed_from,
-           make_timestamp(observed_to) AS observed_to, platform,
-           make_timestamp(fetched_at) AS fetched_at
-    FROM accounts WHERE account < $rows ORDER BY account
-"""
-
-
 def export_posts(corpus: Corpus) -> Export:
     """In time order, with the posts that were seen only inside others marked ``embedded``."""
-    path = str(corpus.folder / "posts.parquet")
-    count = len(corpus.posts.time)
-    return _export("posts", count, lambda rows: _query(corpus, _POSTS, rows=rows, posts=path))
+
+    def first(rows: int) -> Iterator[pa.Table]:
+        accounts = read_accounts(corpus, "account_id", "handle")
+        needs_span = _spans_beyond_posts(corpus)
+        texts = {
+            name: _in_time_order(corpus, name, rows) for name in ("text", "mentions", "hashtags")
+        }
+        for run, merged in _runs(corpus.folder / "posts.parquet", rows):
+            yield _posts(
+                corpus,
+                run,
+                merged,
+                accounts,
+                {name: next(column) for name, column in texts.items()},
+                needs_span,
+            )
+
+    return _export("posts", len(corpus.posts.time), first)
+
+
+def _posts(
+    corpus: Corpus,
+    run: slice,
+    merged: pa.Table,
+    accounts: pa.Table,
+    texts: dict[str, pa.Array],
+    needs_span: Bools,
+) -> pa.Table:
+    posts = corpus.posts
+    authors = accounts.take(posts.author[run])
+    columns = {
+        "post_id": merged["post_id"],
+        "author_id": authors["account_id"],
+        "author_handle": authors["handle"],
+        "created_at": pa.array(posts.time[run], TIME),
+        "text": texts.pop("text"),
+        "lang": merged["lang"],
+        "is_repost": posts.is_repost[run],
+    }
+    for link in ("repost_of", "quote_of", "reply_to"):
+        columns[f"{link}_id"] = merged[f"{link}_id"]
+        columns[f"{link}_author_id"] = accounts["account_id"].take(merged[f"{link}_author"])
+    flags = {"has_url": posts.has_url[run], "has_media": posts.has_media[run]}
+    return pa.table(
+        {
+            **columns,
+            "via_id": merged["via_id"],
+            **texts,
+            **{name: pa.array(flag > 0, mask=flag < 0) for name, flag in flags.items()},
+            "sentiment": pa.array(posts.sentiment[run], mask=np.isnan(posts.sentiment[run])),
+            "repost_count": merged["repost_count"],
+            "like_count": merged["like_count"],
+            "embedded": posts.embedded[run],
+            # An import then takes the author's span from the export of accounts.
+            "crawled": ~posts.embedded[run] & needs_span[posts.author[run]],
+            "platform": merged["platform"],
+            "fetched_at": merged["fetched_at"].cast(TIME),
+        }
+    )
+
+
+def _spans_beyond_posts(corpus: Corpus) -> Bools:
+    """For each account, whether its posts alone would overstate when it was observed."""
+    posts, accounts = corpus.posts, corpus.accounts
+    overstated = np.zeros(len(accounts.observed_from), bool)
+    last = 0
+    for start in range(0, len(posts.time), BATCH_ROWS):
+        own = start + np.flatnonzero(~posts.embedded[start : start + BATCH_ROWS])
+        authors, times = posts.author[own], posts.time[own]
+        overstated[authors[times < accounts.observed_from[authors]]] = True
+        last = times.max(initial=last)
+    ended_early: Bools = accounts.observed_to <= last
+    return overstated | ended_early
+
+
+def _in_time_order(corpus: Corpus, column: str, rows: int) -> Iterator[pa.Array]:
+    """A stored column for each run of posts.
+
+    The store has another order, so one pass deals its values to the runs, on disk.
+    """
+    schema = pa.schema([("post", pa.int64()), POSTS.field(column)])
+    pieces: list[list[int]] = [[] for _ in range(0, max(rows, 1), BATCH_ROWS)]
+    numbers = count()
+    with tempfile.TemporaryFile() as spill:
+        with pa.ipc.new_file(
+            spill, schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
+        ) as file:
+            for posts, values in corpus.text_batches(np.arange(rows, dtype=np.int32), column):
+                order = np.argsort(posts)
+                ordered = pa.record_batch(
+                    [posts[order], values.take(order).combine_chunks()], schema=schema
+                )
+                runs, starts, sizes = np.unique(
+                    posts[order] // BATCH_ROWS, return_index=True, return_counts=True
+                )
+                for run, start, size in zip(runs, starts, sizes, strict=True):
+                    file.write_batch(ordered.slice(start, size))
+                    pieces[run].append(next(numbers))
+        dealt = pa.ipc.open_file(spill)
+        for run, batches in enumerate(pieces):
+            table = pa.Table.from_batches([dealt.get_batch(at) for at in batches], schema)
+            posts = np.arange(run * BATCH_ROWS, min((run + 1) * BATCH_ROWS, rows))
+            yield table[column].take(pc.index_in(posts, table["post"].combine_chunks()))
 
 
 def export_accounts(corpus: Corpus) -> Export:
     """Every account that is named anywhere, those with an observed timeline first."""
-    count = len(corpus.accounts.observed_from)
-    return _export("accounts", count, lambda rows: _query(corpus, _ACCOUNTS, rows=rows))
+
+    def first(rows: int) -> Iterator[pa.Table]:
+        for _, merged in _runs(corpus.folder / "accounts.parquet", rows):
+            merged = merged.append_column(
+                "has_description", pc.not_equal(merged["description"], "")
+            )
+            yield pa.table(
+                {
+                    name: merged[name].cast(TIME)
+                    if name.endswith(("_at", "_from", "_to"))
+                    else merged[name]
+                    for name in _ACCOUNT_COLUMNS.split()
+                }
+            )
+
+    return _export("accounts", len(corpus.accounts.observed_from), first)
 
 
-def _query(corpus: Corpus, query: str, **parameters: int | str) -> Iterator[pa.Table]:
-    from midmod.corpus.merge.stored import create_views
-    from midmod.runtime.sql import database
-
-    with database(corpus.workers) as db:
-        create_views(db, corpus.store.data_folder, corpus.manifest)
-        accounts = str(corpus.folder / "accounts.parquet")
-        db.read_parquet(accounts, hive_partitioning=False).create_view("accounts")
-        reader = db.sql(query, params=parameters).to_arrow_reader(BATCH_ROWS)
-        schema = pa.schema(
-            field.with_type(TIME) if pa.types.is_timestamp(field.type) else field
-            for field in reader.schema
+def _runs(path: Path, rows: int) -> Iterator[tuple[slice, pa.Table]]:
+    """The first rows of a file, in runs of ``BATCH_ROWS``. With no rows, one empty run."""
+    with pq.ParquetFile(path, pre_buffer=False) as file:
+        batches, held = (
+            file.iter_batches(BATCH_ROWS, use_threads=False),
+            file.schema_arrow.empty_table(),
         )
-        yield schema.empty_table()
-        for batch in reader:
-            yield pa.table(batch).cast(schema)
+        for start in range(0, max(rows, 1), BATCH_ROWS):
+            size = min(BATCH_ROWS, rows - start)
+            while held.num_rows < size:
+                held = pa.concat_tables([held, pa.table(next(batches))])
+            yield slice(start, start + size), held.slice(0, size)
+            held = held.slice(size)
 
 
 def read_accounts(corpus: Corpus, *columns: str) -> pa.Table:

@@ -116,9 +116,9 @@ def _as_arrow(frame: Any) -> pa.Table:
             frame = frame.reset_index()
         columns = [_pandas_column(column) for _, column in frame.items()]
         return pa.table(columns, names=[str(name) for name in frame.columns])
-    if hasattr(frame, "to_arrow"):
+    if hasattr(frame, "to_arrow") and hasattr(frame, "columns"):
         frame = frame.to_arrow()
-    if not hasattr(frame, "__arrow_c_stream__"):
+    if not hasattr(frame, "__arrow_c_stream__") or not hasattr(frame, "schema"):
         raise InputError(
             f"A {type(frame).__name__} cannot be read. "
             "Give a path, a pandas or Polars DataFrame, or an Arrow table."

@@ -67,7 +67,7 @@ class Importing(Spread):
             raise InputError(f"{what!r} cannot be exported. Choose from {', '.join(EXPORTS)}.")
         if what in ("edges", "cascades"):
             method = self.edge_probabilities if what == "edges" else self.cascades
-            result = method(**options)
+            result: Result = method(**options)
             if not pseudonymise:
                 return result
             table = export.as_export(what, result)

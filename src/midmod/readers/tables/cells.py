@@ -26,7 +26,7 @@ class Cells:
 
     def __init__(self, file: str, layout: Layout, options: ReadOptions, rows: Rows) -> None:
         self.file, self.layout, self.options = file, layout, options
-        self._columns = dict(zip(layout.positions, map(values.plain, rows.columns), strict=True))
+        self._columns = dict(zip(layout.positions, rows.columns, strict=True))
         self._lines = rows.lines
         self._bad = list(rows.bad)
         self._sound = np.ones(len(rows.lines), bool)
@@ -43,7 +43,7 @@ class Cells:
         texts = self._parsed(name, pa.string(), lambda column: column.cast(pa.string()), raw=True)
         if name not in self:
             return texts
-        if pc.match_substring(texts, "\r").true_count:
+        if values.matches(texts, "\r").true_count:
             texts = pc.replace_substring_regex(texts, "\r\n?", "\n")
         if self.layout.tool == TWARC:
             texts = pc.replace_substring(texts, "\\n", "\n")

@@ -28,6 +28,7 @@ from midmod.readers.tables.grid import (
     first_bytes,
     header_of,
 )
+from midmod.readers.tables.values import plain
 from midmod.runtime.arrays import Ints
 from midmod.store.segments import SEGMENT_ROWS
 
@@ -63,7 +64,12 @@ class _Slice:
     def rows(self, columns: Sequence[int]) -> Iterator[Rows]:
         for start in range(0, len(self.lines), BATCH_ROWS):
             batch = self.table.select(columns).slice(start, BATCH_ROWS)
-            arrays = [column.combine_chunks() for column in batch.columns]
+            try:
+                arrays = [plain(column.combine_chunks()) for column in batch.columns]
+            except pa.ArrowInvalid as error:
+                raise InputError(
+                    f"A column of the data frame cannot be read ({error}). Decode it to text."
+                ) from None
             yield Rows(arrays, self.lines[start : start + BATCH_ROWS])
 
 
@@ -86,7 +92,7 @@ class _RowGroups:
         with _parquet_file(self.name, self.path) as file:
             names = [file.schema_arrow.names[column] for column in columns]
             for batch in file.iter_batches(BATCH_ROWS, self.groups, names, use_threads=False):
-                arrays = [batch.column(batch.schema.names.index(name)) for name in names]
+                arrays = [plain(batch.column(batch.schema.names.index(name))) for name in names]
                 for array in arrays:
                     array.validate(full=True)
                 yield Rows(arrays, np.arange(row, row + batch.num_rows))

@@ -18,6 +18,7 @@ from midmod.readers.tables.grid import (
     BATCH_ROWS,
     COMMENTS,
     HEADER_SEARCH_ROWS,
+    SURE_NAMES,
     BadRow,
     Grid,
     Piece,
@@ -196,17 +197,17 @@ def _separator(text: str, known: Collection[str]) -> str:
     if stated := re.match(r'"?sep=([,;|\t])', text):
         return stated[1]
 
-    def merit(separator: str) -> tuple[int, ...]:
-        guess = find_header(_first_rows(text, separator)[0], known)
-        # Spaces also separate the words of titles and names, so they must fit more rows to win.
-        fits = guess.regular_rows > 1 if separator == " " else guess.regular_rows > 0
-        return (
-            guess.known_names * (separator != " "),
-            guess.regular_rows * fits,
-            guess.known_names,
-        )
-
-    return max(SEPARATORS, key=merit)
+    merits = {}
+    for separator in SEPARATORS:
+        known_names, regular_rows, *_ = find_header(_first_rows(text, separator)[0], known)
+        if separator == " ":
+            # Spaces also separate the words of titles and posts, so they need more to win.
+            merits[separator] = (0, regular_rows * (regular_rows > 1), known_names)
+        elif known_names >= SURE_NAMES:
+            return separator
+        else:
+            merits[separator] = (known_names, regular_rows, known_names)
+    return max(merits, key=merits.__getitem__)
 
 
 def _least_width(rows: list[list[str]], width: int) -> int:
@@ -231,11 +232,12 @@ def _encoding_of(name: str, head: bytes) -> str:
     if not head.endswith((b"\n", b"\n\0")):
         ends = range(end // 4 * 4, 0, -4)
         end = next((end for end in ends if head[end - 4 : end].isascii()), end)
-    encodings = ["utf_8", "utf_16", "utf_32", "cp1252"]
-    match = from_bytes(head[:end], cp_isolation=encodings, threshold=1.0).best()
-    if match is None:
+    # The library's ranking would take a text full of emoji for Windows-1252, so ours counts.
+    encodings = ["utf_8", "utf_32", "utf_16", "cp1252"]
+    fits = from_bytes(head[:end], cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
+    if not fits:
         raise InputError(_UNKNOWN_FORMAT.format(name))
-    return match.encoding
+    return min((fit.encoding for fit in fits), key=encodings.index)
 
 
 def _first_rows(text: str, separator: str) -> tuple[list[list[str]], list[int]]:

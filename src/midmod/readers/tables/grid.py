@@ -16,8 +16,11 @@ BATCH_ROWS = 65_536
 HEADER_SEARCH_ROWS = 50
 """A header is looked for this far down, below titles and comments."""
 
+SURE_NAMES = 4
+"""A row with this many known column names is the header."""
 COMMENTS = ("#", "%", "```", "\x1a")
 
+_PUNCTUATION = re.compile(r"[\W_]+")
 _NUMBER = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 
 
@@ -62,7 +65,7 @@ def first_bytes(path: Path, size: int) -> bytes:
 
 def column_key(name: str) -> str:
     """The same for "post_id", "Post ID" and "postId"."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return _PUNCTUATION.sub("", name).casefold()
 
 
 class HeaderGuess(NamedTuple):
@@ -82,7 +85,11 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> Header
     usual = max(widths, key=lambda width: (width > 1, widths.count(width), width), default=0)
     regular = widths.count(usual) if usual > 1 else 0
     names = {key for key in known if not key.isdecimal()}
-    scores = [len(names.intersection(map(column_key, row))) for row in rows]
+    scores = []
+    for row in rows:
+        scores.append(len(names.intersection(map(column_key, row))))
+        if scores[-1] >= SURE_NAMES:
+            break
     # One known word alone may be a title, or a post's whole text.
     if max(scores, default=0) >= 2:
         at = scores.index(max(scores))
@@ -97,7 +104,7 @@ def find_header(rows: Sequence[Sequence[str]], known: Collection[str]) -> Header
 
 
 def _filled_width(row: Sequence[str]) -> int:
-    return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
+    return next((width for width in range(len(row), 0, -1) if row[width - 1].strip()), 0)
 
 
 def header_of(guess: HeaderGuess, rows: Sequence[Sequence[str]]) -> list[str]:

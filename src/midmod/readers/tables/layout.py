@@ -109,9 +109,8 @@ def _stated_positions(header: Sequence[str], columns: Mapping[str, str]) -> dict
             stated[ours] = header.index(theirs)
         elif column_key(theirs) and column_key(theirs) in keys:
             stated[ours] = keys.index(column_key(theirs))
-        elif theirs.isdecimal() and 0 < int(theirs) <= len(header):
-            if not (is_known and ours.startswith("followe")):
-                stated[ours] = int(theirs) - 1
+        elif theirs.isdecimal() and not (is_known and ours.startswith("followe")):
+            stated |= {ours: int(theirs) - 1} if 0 < int(theirs) <= len(header) else {}
     return stated
 
 

@@ -17,7 +17,6 @@ from midmod.readers.tables.grid import Grid, Piece, column_key
 from midmod.readers.tables.layout import UNUSED, Layout, UnknownTable, check_column_names, recognise
 from midmod.readers.tables.posts import read_posts
 from midmod.readers.tables.times import date_orders
-from midmod.readers.tables.values import plain
 from midmod.readers.tables.vocabulary import KNOWN_NAMES, Kind
 
 _READERS: dict[Kind, Callable[[Cells], relations.Tables]] = {
@@ -102,7 +101,7 @@ def _date_order(grid: Grid, layout: Layout) -> DateOrder | None:
     dated = {at for name, at in layout.positions.items() if name.endswith(("_at", "_from", "_to"))}
     for piece in grid.pieces if dated else ():
         for rows in piece.rows(sorted(dated)):
-            shown = {order for column in rows.columns for order in date_orders(plain(column))}
+            shown = {order for column in rows.columns for order in date_orders(column)}
             if shown != {None} and len(rows.lines):
                 orders = [order for order in shown if order]
                 return orders[0] if len(orders) == 1 else None
@@ -132,7 +131,7 @@ def read_table(source: Any, columns: Collection[str] = ()) -> pa.Table:
             if rows.bad:
                 line, reason, _ = rows.bad[0]
                 raise InputError(f"{item.name}, line {line}: {reason}. Mend or delete the row.")
-            tables.append(pa.table([*map(plain, rows.columns), rows.lines], names=names))
+            tables.append(pa.table([*rows.columns, rows.lines], names=names))
     if not any(table.num_rows for table in tables):
         raise InputError(f"{item.name} has a header but no rows.")
     return pa.concat_tables(tables)

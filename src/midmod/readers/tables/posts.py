@@ -88,11 +88,15 @@ def _content(cells: Cells, posts: Columns) -> Columns:
     if "text" in cells and cells.layout.tool not in (MIDMOD, MINET_BLUESKY):
         from midmod.text.entities import split_repost_prefix, unescape
 
-        handles, rest = split_repost_prefix(texts)
+        handles, rest = split_repost_prefix(
+            values.null_where(pc.invert(pc.starts_with(texts, "RT")), texts)
+        )
         if not any(name in cells for name in ("repost_of_id", "is_repost")):
             is_repost = pc.or_(is_repost, handles.is_valid())
         prefixed = pc.and_(is_repost, handles.is_valid())
-        texts = unescape(pc.if_else(prefixed, rest, texts))
+        texts = pc.if_else(prefixed, rest, texts)
+        escaped = values.matches(texts, "&")
+        texts = pc.replace_with_mask(texts, escaped, unescape(texts.filter(escaped)))
         named = by_handle(pc.utf8_ltrim(handles, "@"))
         authors = pc.coalesce(authors, pc.if_else(prefixed, named, None))
         mentions = _without_automatic(mentions, prefixed, authors, named)
@@ -121,8 +125,7 @@ def _mentions(cells: Cells) -> pa.Array:
         ids = cells.without_id_prefix(lists.flatten())
         return values.keep_items(values.with_items(lists, ids), ids.is_valid())
     lists = cells.lists("mentions")
-    platforms = cells.platforms().take(pc.list_parent_indices(lists))
-    names = values.unqualified(lists.flatten(), platforms)
+    names = lists.flatten()
     # Lists of "mentions" hold handles in some tables and ids in others.
     is_id = values.matches(names, "^[^@]" if cells.layout.tool == MIDMOD else r"^\d+$|^did:|://")
     accounts = pc.if_else(is_id, names, by_handle(pc.utf8_ltrim(names, "@")))

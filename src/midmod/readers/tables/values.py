@@ -179,7 +179,10 @@ def parse_decimals(column: pa.Array) -> pa.Array:
 def parse_counts(column: pa.Array) -> pa.Array:
     """Whole numbers from 1234, 1234.0, 1,234, 1.234, 1 234 or 1.2K."""
     if is_text(column):
-        if not matches(column, r"\D|\d{19}").true_count:
+        if (
+            not pc.ascii_is_decimal(column).false_count
+            and (pc.max(pc.binary_length(column)).as_py() or 0) < 19
+        ):
             return column.cast(pa.int64())
         column = narrowed(column)
         scale = pc.take(
