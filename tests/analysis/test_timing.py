@@ -111,6 +111,15 @@ def test_a_time_that_draws_every_diffusion_is_found(tmp_path):
     assert hours_of(posts.study(tmp_path, posts.hour // 3 == 4).timing().best) == {12, 13, 14}
 
 
+def test_a_lead_that_rests_on_a_campaign_is_called_so(planted, tmp_path):
+    posts = Posts.draw()
+    boosted = (posts.hour == 8) & (posts.rng.random(len(posts.time)) < 0.3)
+    advice = posts.study(tmp_path, np.where(boosted, 25, 0.2)).timing()
+    assert hours_of(advice.best) == {8}
+    assert "campaign" in " ".join(advice.notes)
+    assert "campaign" not in " ".join(planted[2].timing().notes)
+
+
 def popular_accounts_post_then(posts, evening):
     posts.author[evening & (posts.rng.random(len(evening)) < 0.6)] %= 6
     return {"rate": np.where(posts.author < 6, 3, 0.3)}

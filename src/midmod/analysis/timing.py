@@ -32,7 +32,7 @@ _DAY_SETS = {
 _WINDOW_HOURS = (1, 2, 3, 4, 6, 9, 12, 18)
 _WEEK = np.arange(168)
 _FEW_DAYS = 21
-_LIFT = "Diffusions, as a multiple of other times'"
+_LIFT = "Lift over other times"
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,8 @@ def _advise(scope: Scope, author: int | None) -> TimingAdvice:
         for slots, rate, lift in zip(groupings, rates, lifts, strict=True)
     )
     smoothed = shrunk(lifts[3], shrunk(lifts[1])[_WEEK % 24] * shrunk(lifts[2])[_WEEK // 24])
-    week["smoothed_lift"] = pa.array(smoothed, mask=posts == 0)
+    unknown = np.isnan(lifts[1].value[_WEEK % 24] + lifts[2].value[_WEEK // 24]) | (posts == 0)
+    week["smoothed_lift"] = pa.array(smoothed, mask=unknown)
     labels = {"weekday": np.repeat(WEEKDAYS, 24), "hour": _WEEK % 24}
     table = pa.table({"period": PERIODS} | periods)
     best = _best_time(scope, comparison, posts)
@@ -209,14 +210,17 @@ def _columns(posts: Ints, diffusions: Ints, rate: Ratios, lift: Ratios) -> dict[
     return columns
 
 
+def _window(days: str, start: int, hours: int) -> Bools:
+    """For each hour of the week, whether it is in the run that starts on one of the days."""
+    window = np.zeros(168, bool)
+    window[np.add.outer(np.multiply(_DAY_SETS[days], 24), range(start, start + hours)) % 168] = True
+    return window
+
+
 def _best_time(scope: Scope, comparison: Comparison, posts: Ints) -> BestTime | None:
     spans = [(0, 24)] + [(start, hours) for hours in _WINDOW_HOURS for start in range(24)]
     candidates = [(days, *span) for span in spans for days in _DAY_SETS]
-    windows: Bools = np.zeros((len(candidates), 168), bool)
-    for window, (days, start, hours) in zip(windows, candidates, strict=True):
-        window[
-            np.add.outer(np.multiply(_DAY_SETS[days], 24), range(start, start + hours)) % 168
-        ] = 1
+    windows = np.array([_window(*candidate) for candidate in candidates])
     # An hour in which nobody posts must not be advised for the company that it keeps.
     begins, ends = (windows & ~np.roll(windows, step, axis=1) for step in (1, -1))
     tried = np.flatnonzero((begins @ posts > 0) & (ends @ posts > 0) | (windows.sum(1) % 24 == 0))
@@ -271,5 +275,13 @@ def _caveats(
     if (days := int(comparison.day.max()) + 1) < _FEW_DAYS and not best:
         notes.append(f"The posts are from only {days} days, so only a large difference could show.")
     if best:
+        window = _window(best.days, best.start_hour, best.hours)
+        plain = outcomes.diffusions[window[outcomes.hour]].sum() / outcomes.diffusions.sum()
+        capped = comparison.outcome[window[comparison.hour]].sum() / comparison.outcome.sum()
+        if plain > 1.5 * capped:
+            notes.append(
+                "Much of the best time's lead comes from posts that did far better than their "
+                "accounts' others, as in a campaign. An ordinary post may gain less."
+            )
         notes.append("This is no experiment: accounts may keep their best posts for those hours.")
     return notes
