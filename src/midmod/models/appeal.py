@@ -71,7 +71,8 @@ class Appeal:
 
 
 def _log_chances(shares: Floats) -> Floats:
-    return np.log(-np.expm1(-np.outer(np.exp(_LOG_HAZARDS), GRID)) @ shares)
+    logs: Floats = np.log(-np.expm1(-np.outer(np.exp(_LOG_HAZARDS), GRID)) @ shares)
+    return logs
 
 
 def mean_chance(hazards: Floats, shares: Floats) -> Floats:

@@ -94,7 +94,7 @@ class Dynamics:
 
 def fit_dynamics(evidence: Evidence) -> Dynamics:
     weights, sizes, routes = evidence.weights, evidence.sizes, evidence.routes
-    reposts, expected = weights @ sizes, weights @ evidence.levels
+    reposts, expected = float(weights @ sizes), float(weights @ evidence.levels)
     fit = replace(
         Dynamics.usual((expected or reposts) / weights.sum()),
         appeal=Appeal.first_guess(evidence.levels, reposts / (expected or reposts)),
@@ -136,7 +136,9 @@ def _exposure(evidence: Evidence, delays: Delays) -> Floats:
 
     def total(sources: Sources, shares: Floats) -> Floats:
         cells = sources.post * _KINDS + sources.kind
-        return np.bincount(cells, sources.hazard * shares, len(evidence.sizes) * _KINDS)
+        return np.bincount(cells, sources.hazard * shares, len(evidence.sizes) * _KINDS).astype(
+            float
+        )
 
     sources, reached = evidence.sources, evidence.reached
     unused = delays.share_within(reached.waited) - delays.share_within(evidence.routes.delay)

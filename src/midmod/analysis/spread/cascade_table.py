@@ -229,6 +229,7 @@ def _drawing(attribution: Attribution, diffusions: Ints) -> pa.Table:
             "node": np.arange(-1, len(diffusions)),
             "parent": np.append(-1, np.maximum(trees.parent, -1)),
             "time": pa.array(times, TIME),
+            "account_id": ids,
             "account": [handle or account for handle, account in zip(handles, ids, strict=True)],
             "evidence": ["author", *(EVIDENCE[kind] for kind in trees.evidence)],
         }

@@ -6,12 +6,8 @@ import numpy as np
 import pyarrow as pa
 
 from midmod.analysis.fitting import Model
-from midmod.analysis.prediction import estimates_table
-from midmod.analysis.predictors import Estimate
 from midmod.analysis.result import TableResult
 from midmod.analysis.spread.arena import among, amount
-from midmod.analysis.spread.learning import modelled
-from midmod.analysis.spread.rates import hazard_of, typical
 from midmod.analysis.spread.study_arena import StudyArena
 from midmod.corpus.scope import Scope
 from midmod.errors import TooLittleData
@@ -52,22 +48,18 @@ def edge_probabilities(scope: Scope, model: Model) -> EdgeProbabilities:
     rates, dynamics = learned.rates, learned.dynamics
     if not len(rates.edges):
         raise TooLittleData("no two studied accounts follow or had interacted with each other.")
-    given = vars(typical(modelled(arena.scope, model), model)).values()
-    mean, low, high = (
-        dynamics.appeal.chances(hazard_of(values), rates.levels, np.diff(rates.starts))
-        for values in given
-    )
-    estimate = Estimate(mean, np.minimum(low, mean), np.maximum(high, mean))
+    first = dynamics.appeal.chances(rates.hazard, rates.levels, np.diff(rates.starts))
     # Whatever has been reposted is likely to have more appeal than most posts.
     reposted = dynamics.appeal.blend(rates.levels) @ dynamics.appeal.shares
     reposted = (reposted * -np.expm1(-np.outer(rates.levels, GRID))).sum(axis=0)
     later = mean_chance(rates.hazard * dynamics.scales[LATER], reposted / reposted.sum())
-    order = np.argsort(-mean, kind="stable")
+    order = np.argsort(-first, kind="stable")
     ends = (rates.members[end[order]] for end in (rates.edges.followee, rates.edges.follower))
-    table = estimates_table(scope.corpus.pair_columns(*ends), "probability", estimate[order])
+    names = pa.table(scope.corpus.pair_columns(*ends))
+    table = names.add_column(2, "probability", [first[order]])
     shares = dynamics.route_shares
     return EdgeProbabilities(
-        table=table.add_column(5, "later_probability", pa.array(later[order])),
+        table=table.add_column(3, "later_probability", [later[order]]),
         context=arena.context,
         notes=learned.notes,
         model=arena.model,

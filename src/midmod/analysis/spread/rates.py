@@ -8,7 +8,7 @@ import numpy as np
 
 from midmod.analysis import fitting
 from midmod.analysis.fitting import Model
-from midmod.analysis.predictors import Estimate, Exposures, PostScorer
+from midmod.analysis.predictors import Exposures, PostScorer
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Floats, Ints
@@ -27,16 +27,6 @@ def hazard_of(probability: Floats) -> Floats:
 def recent(scope: Scope) -> int:
     """The beginning of the time that shows how accounts behave now."""
     return scope.cutoff - int(fitting.usual_days(scope, RECENT_DAYS) * DAY)
-
-
-def typical(scope: Scope, model: Model) -> Estimate:
-    """For each of the scope's edges, the model's chance for the followee's next post."""
-
-    def estimate() -> Estimate:
-        found = fitting.post_model(scope, model).scorer(scope, scope.cutoff).typical(scope.edges)
-        return Estimate(*(np.float32(values) for values in vars(found).values()))
-
-    return scope.cached("typical", model, Estimate, estimate)
 
 
 @dataclass(frozen=True)
@@ -100,9 +90,12 @@ def sums(values: Floats, starts: Ints) -> Floats:
 
 
 def current_rates(scope: Scope, model: Model) -> Rates:
+    """For each followee's next post on the subject, whatever it says."""
+
     def rates() -> Rates:
         members = np.flatnonzero(scope.observed)
-        return Rates.of(scope, members, scope.edges, typical(scope, model).probability)
+        scorer = fitting.post_model(scope, model).scorer(scope, scope.cutoff)
+        return Rates.of(scope, members, scope.edges, scorer.typical(scope.edges).probability)
 
     return scope.cached("spread-rates", model, Rates, rates)
 

@@ -161,7 +161,11 @@ def _times(network: Network, horizon: float) -> Floats:
     """Round hours that cover nearly all of the cascade, or of the horizon, and then that."""
     if network.delays is None and horizon == math.inf:
         return np.array([horizon])
-    last = horizon if horizon < math.inf else max(2 * np.quantile(network.timing(""), 0.95), 24)
+    last = (
+        horizon
+        if horizon < math.inf
+        else max(2 * float(np.quantile(network.timing("Time"), 0.95)), 24)
+    )
     return np.array([*(hour for hour in _HOURS if hour <= last and hour < horizon), horizon])
 
 

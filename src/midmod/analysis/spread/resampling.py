@@ -16,6 +16,7 @@ _MOST_REACTIONS = 2_000_000
 _AUTHOR_PRIOR = 3.0
 _EDGE_PRIOR = 1.0
 """In reposts: the part of an estimate that does not come from its own history."""
+_RESAMPLES = 20
 _LARGE_NETWORK = 500_000
 
 
@@ -48,7 +49,7 @@ class Resamples:
         return cls(hazards, post[edge >= 0], edge[edge >= 0], scope.random_state)
 
     def __len__(self) -> int:
-        return 20 if len(self.hazards.first) < _LARGE_NETWORK else 10
+        return _RESAMPLES if len(self.hazards.first) < _LARGE_NETWORK else _RESAMPLES // 2
 
     def __getitem__(self, index: int) -> tuple[Floats, Floats]:
         rates = self.hazards.rates

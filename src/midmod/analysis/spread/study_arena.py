@@ -22,7 +22,7 @@ from midmod.cascade import Scenario
 from midmod.corpus.columns import REPOST
 from midmod.corpus.scope import Scope
 from midmod.errors import InputError, TooLittleData
-from midmod.runtime.arrays import Bools, Ints
+from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import DAY, HOUR, show
 from midmod.store.codec import Value
 
@@ -123,7 +123,7 @@ class StudyArena(Arena):
             )
         scope, rates = modelled(self.scope, self._model), self.rates
         scorer = fitting.post_model(scope, self._model).scorer(scope, scope.cutoff)
-        chances = [np.zeros(0)]
+        chances: list[Floats] = [np.zeros(0)]
         for author in authors:
             followers = rates.edges.follower[rates.starts[author] : rates.starts[author + 1]]
             if len(followers):
@@ -132,13 +132,13 @@ class StudyArena(Arena):
         return FirstHops.of(rates, authors, np.concatenate(chances))
 
     def _in_progress(self, post_id: str) -> Opening:
-        scope, rates = self.scope, self.rates
+        scope = self.scope
         posts, reactions = scope.corpus.posts, scope.corpus.reactions
-        post = _original(scope, post_id)
+        post, rates = _original(scope, post_id), self.rates
         posted = int(posts.time[post])
         window = slice(*np.searchsorted(reactions.time, [posted, scope.cutoff]).tolist())
-        rows = np.flatnonzero((reactions.story[window] == post) & scope.counts_as_diffusion(window))
-        rows = first_by_each(scope.corpus, rows + window.start)
+        ours = np.flatnonzero((reactions.story[window] == post) & scope.counts_as_diffusion(window))
+        rows = first_by_each(scope.corpus, ours + window.start)
         accounts = rates.number(np.append(posts.author[post], reactions.actor[rows]))
         since = (np.append(posted, reactions.time[rows]) - scope.cutoff) / HOUR
         studied, authors = accounts >= 0, accounts[:1][accounts[:1] >= 0]
