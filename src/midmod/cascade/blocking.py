@@ -23,7 +23,7 @@ _LEAST_RUNS = 128
 _MOST_RUNS = 1_000_000
 _WANTED_CASCADES = 10_000
 """Worlds in which anything spreads."""
-_WANTED_SIZE = 6_000_000
+_WANTED_SIZE = 25_000_000
 """Nodes and edges, over all the worlds."""
 _MOST_SIZE = 150_000_000
 _NODES_PER_THREAD = 200_000
