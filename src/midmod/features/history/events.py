@@ -1,20 +1,20 @@
 """The ledgers of a study: who posted, passed on and named whom, up to a moment."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from midmod.corpus.scope import Scope
 from midmod.features.history.ledger import Ledger
 from midmod.runtime.arrays import Bools, Ints
-from midmod.runtime.clock import HOUR, NEVER
+from midmod.runtime.clock import DAY, HOUR, NEVER
 
 _STRETCH = 2_000_000
 """Posts entered at a time, which bounds the memory."""
 
-Events = tuple[Ints, Ints, Ints | None]
-"""Times, and the two halves of each event's key."""
+RHYTHM = 4.0 * DAY
+"""The longest half-life of "active now". Daily life sets it, not the span of the data."""
 
 
 def timeline_posts(scope: Scope, start: int | None = None, end: int | None = None) -> Ints:
@@ -37,10 +37,14 @@ def data_span(scope: Scope) -> int:
 
 
 def named_accounts(scope: Scope, posts: Ints) -> tuple[Ints, Ints]:
-    """Positions in ``posts``, and the accounts that those posts mention or reply to."""
+    """Positions in ``posts``, and the accounts that those posts mention or reply to.
+
+    Only accounts observed at the time count: whether any other is known depends on later data.
+    """
     columns = scope.corpus.posts
     position, at = ranges(columns.address_start[posts], columns.address_start[posts + 1])
-    return position, columns.addressed[at]
+    known = scope.was_observed(columns.addressed[at], columns.time[posts[position]])
+    return position[known], columns.addressed[at[known]]
 
 
 def names(scope: Scope, post: Ints, account: Ints) -> Bools:
@@ -60,62 +64,97 @@ def ranges(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True)
 class History:
-    """Ledgers of the events before ``end``, whatever their subject."""
+    """Ledgers of the events before ``end``."""
 
     half_life: float
-    end: int
-    ledgers: dict[str, Ledger]
-
-    @classmethod
-    def before(cls, scope: Scope, half_life: float) -> "History":
-        """To be read at the scope's cutoff or later."""
-        return cls(half_life, -NEVER, {}).skipped_to(scope, scope.cutoff)
+    by_topic: bool = False
+    """Whether it counts events on and off the scope's subject apart, in fewer ledgers."""
+    end: int = -NEVER
+    ledgers: dict[str, Ledger] = field(default_factory=dict)
 
     def skipped_to(self, scope: Scope, end: int) -> "History":
-        """To be read at ``end`` or later."""
+        """To be read at ``end``."""
         history = self
         times = scope.corpus.posts.time[scope.post_range(self.end, end)]
         for stop in (*times[_STRETCH::_STRETCH], end):
             history = history.extended(scope, int(stop))
         ledgers = {name: ledger.summed_up() for name, ledger in history.ledgers.items()}
-        return History(self.half_life, end, ledgers)
+        return replace(history, ledgers=ledgers)
 
     def extended(self, scope: Scope, end: int) -> "History":
         """To be read at any time from this history's end to the new one."""
-        empty = Ledger.empty(self.half_life)
-        ledgers = {
-            name: self.ledgers.get(name, empty).extended(*events)
-            for name, events in _events(scope.about(None), self.end, end)
-        }
-        return History(self.half_life, end, ledgers)
+        ledgers = {}
+
+        def enter(name: str, *events: Ints, half_life: float = self.half_life) -> Ledger:
+            ledgers[name] = self.ledgers.get(name, Ledger.empty(half_life)).extended(*events)
+            return ledgers[name]
+
+        if self.by_topic:
+            _enter_by_topic(scope, self.end, end, enter)
+        else:
+            _enter_posts(scope, self.end, end, enter)
+            _enter_reactions(scope.about(None), self.end, end, enter)
+        return replace(self, end=end, ledgers=ledgers)
+
+    @classmethod
+    def before(cls, scope: Scope, half_life: float) -> "History":
+        return cls(half_life).skipped_to(scope, scope.cutoff)
 
 
-def _events(scope: Scope, start: int, end: int) -> Iterator[tuple[str, Events]]:
-    posts, reactions = scope.corpus.posts, scope.corpus.reactions
+Enter = Callable[..., Ledger]
+
+
+def _enter_posts(scope: Scope, start: int, end: int, enter: Enter) -> None:
+    posts = scope.corpus.posts
     items = timeline_posts(scope, start, end)
-    reposts, originals = items[posts.is_repost[items]], items[~posts.is_repost[items]]
-    yield "posted", (posts.time[originals], posts.author[originals], None)
-    yield "reposted", (posts.time[reposts], posts.author[reposts], None)
+    time, author, is_repost = posts.time[items], posts.author[items], posts.is_repost[items]
+    enter("active", time, author, half_life=RHYTHM)
+    enter("posted", time[~is_repost], author[~is_repost])
+    enter("reposted", time[is_repost], author[is_repost])
+    position, named = named_accounts(scope, items[~is_repost])
+    time, author = time[~is_repost][position], author[~is_repost][position]
+    enter("pair_named", time, author, named)
+    enter("was_named", time, named)
 
-    position, named = named_accounts(scope, originals)
-    post = originals[position]
-    known = scope.was_observed(named, posts.time[post])
-    time, author, named = posts.time[post[known]], posts.author[post[known]], named[known]
-    yield "pair_named", (time, author, named)
-    yield "was_named", (time, named, None)
 
-    rows = scope.diffusions(start, end)
-    time, author, actor = reactions.time[rows], reactions.author[rows], reactions.actor[rows]
-    known = scope.was_observed(author, time) & scope.was_observed(actor, time)
-    time, author, actor, post = (
-        time[known],
-        author[known],
-        actor[known],
-        reactions.post[rows[known]],
-    )
-    yield "pair_passed", (time, author, actor)
-    yield "passed", (time, actor, None)
-    yield "caused", (time, author, None)
+def _enter_reactions(scope: Scope, start: int, end: int, enter: Enter) -> None:
+    posts, reactions = scope.corpus.posts, scope.corpus.reactions
+    rows, time, author, actor = _among_observed(scope, scope.diffusions(start, end))
+    age = enter("pair_passed", time, author, actor).read(time, author, actor).age
+    enter("passed", time, actor)
+    enter("caused", time, author)
+    # A run of reposts in one sitting says less about a pair than as many on separate days.
+    enter("pair_days", *(column[age > DAY] for column in (time, author, actor)))
+    first = age > NEVER / 2
+    enter("passed_first", time[first], actor[first])
+    enter("caused_first", time[first], author[first])
+    post = reactions.post[rows]
     seen = np.flatnonzero((post >= 0) & ~posts.embedded[post] & (posts.time[post] <= time))
     answered = seen[names(scope, post[seen], actor[seen])]
-    yield "answered", (time[answered], actor[answered], None)
+    enter("answered", time[answered], actor[answered])
+    enter("pair_answered", time[answered], author[answered], actor[answered])
+    window = scope.reaction_range(start, end)
+    others = np.flatnonzero(~np.isin(reactions.kind[window], scope.kinds)) + window.start
+    enter("pair_reacted", *_among_observed(scope, others)[1:])
+
+
+def _enter_by_topic(scope: Scope, start: int, end: int, enter: Enter) -> None:
+    posts, reactions = scope.corpus.posts, scope.corpus.reactions
+    items = timeline_posts(scope, start, end)
+    for name, rows in (("posted", ~posts.is_repost[items]), ("reposted", posts.is_repost[items])):
+        chosen = items[rows]
+        enter(name, posts.time[chosen], posts.author[chosen], scope.on_topic[chosen])
+    rows, time, author, actor = _among_observed(scope, scope.about(None).diffusions(start, end))
+    on = scope.on_topic[reactions.story[rows]]
+    enter("caused", time, author, on)
+    enter("passed", time, actor, on)
+    enter("pair_on", time[on], author[on], actor[on])
+    enter("pair_off", time[~on], author[~on], actor[~on])
+
+
+def _among_observed(scope: Scope, rows: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Those of some reactions that join two observed accounts: rows, times, authors, actors."""
+    reactions = scope.corpus.reactions
+    time, author, actor = reactions.time[rows], reactions.author[rows], reactions.actor[rows]
+    known = (author >= 0) & scope.was_observed(author, time) & scope.was_observed(actor, time)
+    return rows[known], time[known], author[known], actor[known]

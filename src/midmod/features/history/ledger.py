@@ -57,7 +57,7 @@ class Ledger:
         keys = keys[np.diff(keys, prepend=-1) != 0]
         first_key = np.append(0, np.cumsum(np.bincount(keys >> 32)))
         others = keys.astype(np.int32)
-        slot = _slots(first_key, others, account, other)
+        slot = find_keys(first_key, others, account, other)
         first_entry = np.append(0, np.cumsum(np.bincount(slot, minlength=len(keys)) + 1))
         times = np.full(first_entry[-1], -NEVER)
         counts = np.zeros((len(times), LEVELS), np.float32)
@@ -74,7 +74,7 @@ class Ledger:
 
     def read(self, time: Ints, account: Ints, other: Ints | None = None) -> Reading:
         """The counts of the events strictly before each time."""
-        slot = _slots(self.first_key, self.other, *_as_keys(account, other))
+        slot = find_keys(self.first_key, self.other, *_as_keys(account, other))
         table = np.zeros((LEVELS + 1, len(slot)), np.float32)
         _read(self.first_entry, self.time, self.counts, slot, time, self._decay, table)
         return Reading(table[:LEVELS], table[LEVELS])
@@ -90,8 +90,8 @@ def _as_keys(account: Ints, other: Ints | None) -> tuple[Ints, Ints]:
 
 
 @kernel
-def _slots(first_key: Ints, others: Ints, account: Ints, other: Ints) -> Ints:
-    """The position of each key, or -1."""
+def find_keys(first_key: Ints, others: Ints, account: Ints, other: Ints) -> Ints:
+    """The position in ``others`` of each key, or -1."""
     slots = np.full(len(account), -1, np.int32)
     for row in range(len(account)):
         if account[row] < len(first_key) - 1:

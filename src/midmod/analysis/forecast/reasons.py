@@ -1,0 +1,237 @@
+"""The main effects behind a prediction, in words. The words are facts about the follower."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from midmod.analysis.forecast.fitting import Predictor
+from midmod.analysis.predictors import Reason
+from midmod.corpus.edges import pair_keys
+from midmod.corpus.scope import Scope
+from midmod.features.history.pairs import Columns, Past
+from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.clock import DAY, HOUR, NEVER, to_datetime
+
+GROUPS = {
+    "pair": "the follower's past reposts of the author",
+    "contact": "mentions, replies and reposts in return",
+    "likeness": "shared follows, reposts, tags and words",
+    "author": "the author's activity and past success",
+    "follower": "the follower's habit of reposting",
+    "mention": "whether the post mentions the follower",
+    "echo": "the follower's use of the post's words",
+    "demand": "how posts with these words have fared",
+    "form": "the post's form",
+    "awake": "whether the follower is active now",
+    "clock": "the time of posting",
+    "author_topic": "the topic's share of the author's posts",
+    "follower_topic": "the follower's interest in the topic",
+    "pair_topic": "the pair's past reposts, on the topic and off",
+}
+_MOST_REASONS = 4
+_LEAST_EFFECT = 0.05
+_COUNTED_DAYS = 90
+_LIKENESS = {
+    "follows": "follows much the same accounts as this author",
+    "reposts": "reposts much the same accounts as this author",
+    "names": "mentions much the same accounts as this author",
+    "tags": "uses much the same tags as this author",
+    "words": "uses much the same words as this author",
+}
+_CONTACTS = (
+    ("pair_named", False, "mentioned this author"),
+    ("pair_named", True, "was mentioned by this author"),
+    ("pair_passed", False, "was reposted by this author"),
+    ("pair_reacted", True, "liked or answered this author"),
+)
+_FORMS = {
+    "is_reply": "a reply",
+    "is_quote": "a quote",
+    "has_media": "media",
+    "has_url": "a link",
+    "has_hashtag": "a hashtag",
+    "directed": "a mention",
+}
+
+
+@dataclass(frozen=True)
+class Cases:
+    """A few predictions, with all that is needed to describe them."""
+
+    scope: Scope
+    past: Past
+    time: Ints
+    author: Ints
+    follower: Ints
+    columns: Columns
+
+    @cached_property
+    def diffusions(self) -> tuple[Ints, Ints]:
+        """The pairs and times of these followers' diffusions in the days that are counted."""
+        reactions, start = self.scope.corpus.reactions, int(self.time.min()) - _COUNTED_DAYS * DAY
+        window = self.scope.reaction_range(start, int(self.time.max()))
+        rows = np.flatnonzero(np.isin(reactions.actor[window], self.follower)) + window.start
+        rows = rows[np.isin(reactions.kind[rows], self.scope.kinds) & (reactions.story[rows] >= 0)]
+        return pair_keys(reactions.author[rows], reactions.actor[rows]), reactions.time[rows]
+
+
+@dataclass(frozen=True)
+class _Case:
+    cases: Cases
+    row: int
+    usual: dict[str, float]
+
+    def __getitem__(self, name: str) -> float:
+        return float(self.cases.columns[name][self.row])
+
+    def above_usual(self, name: str) -> float:
+        return self[name] - self.usual.get(name, 0)
+
+    def age(self, ledger: str, *accounts: Ints) -> float:
+        """The time since the latest event, or infinity."""
+        at = slice(self.row, self.row + 1)
+        age = self.cases.past.read(ledger, self.cases.time[at], *(one[at] for one in accounts)).age
+        return float(age[0]) if age[0] < NEVER / 2 else math.inf
+
+
+def explain(cases: Cases, effects: dict[str, Floats], predictor: Predictor) -> list[list[Reason]]:
+    usual = dict(zip(predictor.names, predictor.usual.tolist(), strict=True))
+    explained = []
+    for row in range(len(cases.time)):
+        ranked = sorted(effects, key=lambda group: -abs(effects[group][row]))[:_MOST_REASONS]
+        main = ranked[:1] + [one for one in ranked[1:] if abs(effects[one][row]) >= _LEAST_EFFECT]
+        case = _Case(cases, row, usual)
+        explained.append([Reason(_WORDS[one](case), float(effects[one][row])) for one in main])
+    return explained
+
+
+def _ago(age: float) -> str:
+    if age < HOUR:
+        return "within the hour"
+    count, unit = (round(age / HOUR), "hour") if age < 2 * DAY else (round(age / DAY), "day")
+    return f"{count:,} {unit}{'s' * (count != 1)} before"
+
+
+def _often(log_daily_rate: float) -> str:
+    rate = math.exp(log_daily_rate)
+    for unit, days in (("day", 1), ("week", 7), ("month", 30), ("year", 365)):
+        if (count := round(rate * days)) >= 2:
+            return f"about {count:,} times a {unit}"
+    return "hardly ever"
+
+
+def _pair(case: _Case) -> str:
+    cases, row = case.cases, case.row
+    now, (pairs, times) = cases.time[row], cases.diffusions
+    days = max(1, min(_COUNTED_DAYS, math.ceil((now - cases.scope.start) / DAY)))
+    ours = pairs == pair_keys(cases.author[row], cases.follower[row])
+    if count := int((ours & (now - days * DAY <= times) & (times < now)).sum()):
+        how_often = "once" if count == 1 else f"{count:,} times"
+        return f"has reposted this author {how_often} in {days} day{'s' * (days != 1)}"
+    age = case.age("pair_passed", cases.author, cases.follower)
+    return (
+        "has not reposted this author" if age == math.inf else f"reposted this author {_ago(age)}"
+    )
+
+
+def _contact(case: _Case) -> str:
+    pair = case.cases.author, case.cases.follower
+    age, words = min(
+        (case.age(ledger, *(pair if forward else pair[::-1])), words)
+        for ledger, forward, words in _CONTACTS
+    )
+    return (
+        "has had no other contact with this author" if age == math.inf else f"{words} {_ago(age)}"
+    )
+
+
+def _likeness(case: _Case) -> str:
+    kind = max(_LIKENESS, key=lambda kind: case.above_usual(f"likeness.{kind}"))
+    if sum(case.above_usual(f"likeness.{one}") for one in _LIKENESS) > 0:
+        return _LIKENESS[kind]
+    if case["likeness.mutual"] and case.above_usual(f"likeness.{kind}") > 0:
+        return "is followed back by this author"
+    return "has less in common with this author than is usual"
+
+
+def _author(case: _Case) -> str:
+    posts, reposts = (_often(case[f"author.{name}_1"]) for name in ("posted", "caused"))
+    return f"follows an author who posts {posts} and is reposted {reposts}"
+
+
+def _echo(case: _Case) -> str:
+    for when, words in (
+        ("today", " in the last hours"),
+        ("lately", " in the last days"),
+        ("ever", ""),
+    ):
+        for use, verb in (("reposted", "reposted"), ("wrote", "used")):
+            for tokens in ("tags", "words"):
+                if case.above_usual(f"echo.{use}_{tokens}_{when}") > 0.7:
+                    return f"has {verb} this post's {tokens}{words}"
+    return "has seldom used this post's words"
+
+
+def _demand(case: _Case) -> str:
+    if case.above_usual("demand.passed_today") > 0.7:
+        return "sees words or tags that are being reposted today"
+    if case.above_usual("demand.top_burst") > 1:
+        return "sees words or tags that are suddenly in use"
+    how_often = "more" if case.above_usual("demand.appeal") > 0 else "less"
+    return f"sees words that are reposted {how_often} often than most"
+
+
+def _form(case: _Case) -> str:
+    parts = [words for name, words in _FORMS.items() if case[f"form.{name}"]]
+    kind = parts.pop(0) if parts and parts[0] in ("a reply", "a quote") else "a post"
+    words = round(math.expm1(case["form.words"]))
+    return f"sees {kind} with {', '.join([f'{words} word' + 's' * (words != 1), *parts])}"
+
+
+def _awake(case: _Case) -> str:
+    age = case.age("active", case.cases.follower)
+    hour = "often" if case["awake.hour"] > 0 else "seldom"
+    last = "has not posted" if age == math.inf else f"last posted {_ago(age)}"
+    return f"{last}, and is {hour} active at this hour"
+
+
+def _clock(case: _Case) -> str:
+    time = to_datetime(int(case.cases.time[case.row]), case.cases.scope.timezone)
+    return f"sees it on a {time:%A} at {time:%H:%M}"
+
+
+def _as_much(log_lift: float) -> str:
+    return f"{math.exp(log_lift):.2g} times as much as is usual"
+
+
+def _pair_topic(case: _Case) -> str:
+    if case["pair_topic.lift"] > 0:
+        return "has reposted this author on the topic"
+    if case.above_usual("pair_topic.volume") > 0:
+        return "reposts this author often enough to include the topic"
+    return "seldom reposts this author on the topic"
+
+
+_WORDS: dict[str, Callable[[_Case], str]] = {
+    "pair": _pair,
+    "contact": _contact,
+    "likeness": _likeness,
+    "author": _author,
+    "follower": lambda case: f"reposts studied accounts {_often(case['follower.passed_1'])}",
+    "mention": lambda case: f"is {'' if case['mention.follower'] else 'not '}mentioned in the post",
+    "echo": _echo,
+    "demand": _demand,
+    "form": _form,
+    "awake": _awake,
+    "clock": _clock,
+    "author_topic": lambda case: (
+        f"follows an author who posts on the topic {_as_much(case['author_topic.posted_0'])}"
+    ),
+    "follower_topic": lambda case: (
+        f"posts on the topic {_as_much(case['follower_topic.posted_0'])}"
+    ),
+    "pair_topic": _pair_topic,
+}

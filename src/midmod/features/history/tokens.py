@@ -1,0 +1,88 @@
+"""The words and tags of a bounded sample of a study's posts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from midmod.corpus.corpus import Corpus
+from midmod.corpus.scope import Scope
+from midmod.features.history.events import data_span, ranges, timeline_posts
+from midmod.runtime.arrays import Array, Ints
+from midmod.text.batches import Texts, offsets_of
+from midmod.text.tokens import token_hashes
+
+MOST_TEXTS = 650_000
+_PIECE = 100_000
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Post ``posts[i]`` has the tokens ``hashes[offsets[i]:offsets[i + 1]]``."""
+
+    posts: Ints
+    offsets: Ints
+    hashes: Array
+
+    @classmethod
+    def read(cls, corpus: Corpus, posts: Ints) -> "Tokens":
+        with_text = np.flatnonzero(corpus.posts.text_row[posts] >= 0)
+        counts, hashes = np.zeros(len(posts), np.int64), np.zeros(0, np.uint32)
+        if len(with_text):
+            texts = corpus.texts(posts[with_text])
+            pieces = [texts.slice(at, _PIECE) for at in range(0, len(texts), _PIECE)]
+            parts = list(corpus.workers.threads(_tokenise, pieces))
+            counts[with_text] = np.concatenate([np.diff(offsets) for offsets, _ in parts])
+            hashes = np.concatenate([part for _, part in parts])
+        return cls(posts, offsets_of(counts), hashes)
+
+    @classmethod
+    def of_draft(cls, text: str) -> "Tokens":
+        return cls(np.array([-1]), *_tokenise(pa.array([text], pa.string())))
+
+    def take(self, rows: Ints) -> "Tokens":
+        first, stop = self.offsets[rows], self.offsets[rows + 1]
+        hashes = self.hashes[ranges(first, stop)[1]]
+        return Tokens(self.posts[rows], offsets_of(stop - first), hashes)
+
+    def followed_by(self, more: "Tokens") -> "Tokens":
+        return Tokens(
+            np.concatenate([self.posts, more.posts]),
+            np.concatenate([self.offsets[:-1], more.offsets + self.offsets[-1]]),
+            np.concatenate([self.hashes, more.hashes]),
+        )
+
+    def of(self, corpus: Corpus, posts: Ints) -> "Tokens":
+        """The tokens of distinct posts in order. Any that are not among these are read."""
+        at = np.searchsorted(self.posts, posts)
+        held = at < len(self.posts)
+        held[held] = self.posts[at[held]] == posts[held]
+        found = self.take(at[held])
+        if held.all():
+            return found
+        both = found.followed_by(Tokens.read(corpus, posts[~held]))
+        return both.take(np.argsort(both.posts))
+
+
+def _tokenise(texts: Texts) -> tuple[Ints, Array]:
+    # Read as a hashtag, a mention gives a tag of its own, and the words of the name.
+    return token_hashes(pc.replace_substring(texts, "@", "#"))
+
+
+@dataclass(frozen=True)
+class TextSample:
+    """Every ``stride``-th item of the observed timelines before a cutoff."""
+
+    stride: int
+    tokens: Tokens
+
+    @classmethod
+    def before(cls, scope: Scope) -> "TextSample":
+        def read() -> TextSample:
+            items = timeline_posts(scope, scope.cutoff - data_span(scope))
+            items = items[scope.corpus.posts.text_row[items] >= 0]
+            stride = max(1, -(-len(items) // MOST_TEXTS))
+            return cls(stride, Tokens.read(scope.corpus, items[::stride].copy()))
+
+        return scope.about(None).cached("forecast-texts", None, cls, read)
