@@ -91,6 +91,18 @@ def test_an_export_in_small_runs_is_the_same(study, monkeypatch):
     assert exported(study) == whole
 
 
+def test_a_mention_of_an_old_handle_survives_an_export(tmp_path):
+    study = Study(tmp_path / "study", jobs=1)
+    posts = {"post_id": [1, 2, 3], "author_id": [7, 7, 8], "author_handle": ["Zed", "Ann", "cy"]}
+    posts |= {"created_at": at(0), "fetched_at": [at(1), at(2), at(2)], "text": ["#NA", "", "@zed"]}
+    study.add(pd.DataFrame(posts))
+    copy = copy_of(study, tmp_path, ".csv")
+    assert exported(copy) == exported(study)
+    assert copy.export("graph").to_arrow().to_pylist() == [
+        {"followee_id": "7", "follower_id": "8", "diffusions": 0}
+    ]
+
+
 def test_two_platforms_stay_apart_through_an_export(tmp_path):
     study = Study(tmp_path / "study", jobs=1)
     posts = {"post_id": [1, 1], "author_id": 7, "created_at": at(0), "platform": ["x", "weibo"]}

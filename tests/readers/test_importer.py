@@ -193,4 +193,10 @@ def test_the_real_tables(shared, tmp_path):
     assert (info.posts, info.reposts, info.authors) == (857_428, 145_289, 513)
     assert (info.follows, info.rejected) == (865_504, 0)
     assert info.explained_share == pytest.approx(0.875, abs=0.001)
+    (tmp_path / "export").mkdir()
+    for what in ("posts", "accounts", "follows"):
+        congress.export(what).save(tmp_path / "export" / f"{what}.csv")
+    copy = Study(tmp_path / "copy")
+    copy.add(tmp_path / "export")
+    assert copy.features().to_pandas().equals(congress.features().to_pandas())
     assert (rumours.info().posts, rumours.info().reposts) == (598_650, 597_160)

@@ -24,7 +24,7 @@ BATCH_ROWS = 65_536
 
 _ACCOUNT_COLUMNS = """
     account_id handle name description has_description follower_count following_count post_count
-    created_at observed_from observed_to platform fetched_at
+    created_at observed_from observed_to platform fetched_at all_handles
 """
 _IN_ORDER_OF_IDS = ("accounts", "follows", "graph", "edges")
 _SHOWN_COLUMNS = {
@@ -198,8 +198,12 @@ def _in_time_order(corpus: Corpus, column: str, rows: int) -> Iterator[pa.Array]
 def export_accounts(corpus: Corpus) -> Export:
     """Every account that is named anywhere, those with an observed timeline first."""
 
+    renamed = _renamed_accounts(corpus)
+
     def first(rows: int) -> Iterator[pa.Table]:
         for _, merged in _runs(corpus.folder / "accounts.parquet", rows):
+            known = pc.index_in(merged["account_id"], renamed["account_id"].combine_chunks())
+            merged = merged.append_column("all_handles", renamed["handles"].take(known))
             merged = merged.append_column(
                 "has_description", pc.not_equal(merged["description"], "")
             )
@@ -213,6 +217,23 @@ def export_accounts(corpus: Corpus) -> Export:
             )
 
     return _export("accounts", len(corpus.accounts.observed_from), first)
+
+
+def _renamed_accounts(corpus: Corpus) -> pa.Table:
+    """The accounts seen under several handles, since mentions of any of them lead there."""
+    from midmod.corpus.merge.stored import create_views
+    from midmod.runtime.sql import database
+
+    with database(corpus.workers) as db:
+        create_views(db, corpus.store.data_folder, corpus.manifest)
+        return db.sql("""
+            WITH pairs AS (
+                SELECT account_id, max(handle) AS handle FROM stored_accounts
+                WHERE handle IS NOT NULL GROUP BY account_id, lower(handle))
+            SELECT account_id, list(handle ORDER BY handle) AS handles FROM pairs
+            WHERE account_id IN (SELECT account_id FROM pairs GROUP BY ALL HAVING count(*) > 1)
+            GROUP BY account_id
+        """).to_arrow_table()
 
 
 def _runs(path: Path, rows: int) -> Iterator[tuple[slice, pa.Table]]:

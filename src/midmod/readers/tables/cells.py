@@ -113,7 +113,9 @@ class Cells:
         return self._parsed(name, pa.bool_(), values.parse_flags, "true or false")
 
     def lists(self, name: str) -> pa.Array:
-        return self._parsed(name, pa.list_(pa.string()), values.parse_lists)
+        return self._parsed(
+            name, pa.list_(pa.string()), values.parse_lists, raw=self.layout.tool.name == "midmod"
+        )
 
     def filled(self, name: str) -> pa.Array:
         """Whether each cell holds anything, which an empty list does not."""

@@ -5,9 +5,11 @@ import pyarrow.compute as pc
 
 from midmod.readers.tables.cells import Cells
 from midmod.readers.tables.values import matches, null_where
-from midmod.store.schema import TableName, conform
+from midmod.store.schema import TIME, TableName, conform
 
 Tables = dict[TableName, pa.Table]
+
+_NAMING = ("platform", "account_id", "handle")
 
 
 def by_handle(handles: pa.Array) -> pa.Array:
@@ -80,7 +82,22 @@ def read_accounts(cells: Cells) -> Tables:
     if "observed_from" in cells:
         spans = _span_columns(cells, accounts, columns["account_id"])
         tables["spans"] = cells.sound(spans, spans["observed_from"].is_valid())
-    return tables | {"accounts": cells.sound(columns)}
+    handles = cells.sound(
+        {**{name: columns[name] for name in _NAMING}, "all": cells.lists("all_handles")}
+    )
+    parts = (cells.sound(columns), _other_handles(handles))
+    return tables | {"accounts": pa.concat_tables([conform("accounts", part) for part in parts])}
+
+
+def _other_handles(accounts: pa.Table) -> pa.Table:
+    """A row for each handle in ``all`` but the account's present one, dated so as not to win."""
+    others = pc.list_flatten(accounts["all"])
+    rows = accounts.take(pc.list_parent_indices(accounts["all"]))
+    columns = {"platform": rows["platform"], "account_id": rows["account_id"], "handle": others}
+    # Among undated handles, the last in order is the present one.
+    would_win = pc.greater(others, rows["handle"])
+    columns["fetched_at"] = pc.if_else(would_win, pa.scalar(-1, TIME), None)
+    return pa.table(columns).filter(pc.not_equal(others, rows["handle"]))
 
 
 def read_follows(cells: Cells) -> Tables:

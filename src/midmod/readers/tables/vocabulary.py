@@ -85,6 +85,7 @@ SPELLINGS: dict[Kind, Spellings] = {
     handle screen_name username user_screen_name acct
     name display_name
     description bio
+    all_handles
     has_description
     observed_from
     observed_to
