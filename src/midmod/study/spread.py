@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from midmod.runtime.workers import DEFAULT_MEMORY, Workers, available_cores, parse_memory
-from midmod.study.base import FilePath, Options, StudyBase
+from midmod.study.base import FilePath, Options, StudyBase, check_options
 
 if TYPE_CHECKING:
     from midmod.analysis.spread.arena import Accounts, Arena
@@ -225,6 +225,7 @@ def _given(edges: Any, options: RunOptions) -> Arena:
 
     if unknown := set(options) - set(RunOptions.__annotations__):
         raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
+    check_options({"random_state": options.get("random_state")})
     workers = Workers(
         options.get("jobs", available_cores()),
         parse_memory(options.get("memory", DEFAULT_MEMORY)),

@@ -77,9 +77,9 @@ def test_links_agree_with_trying_every_pair(backwards):
     assert (links.edge == edges.find(accounts[links.parent], accounts[links.child])).all()
 
 
-def with_truth(study, network):
+def with_truth(study, network, model=None):
     truth = network.truth.diffusions.to_pandas()[["post_id", "parent_author_id"]]
-    rows = study.cascades().to_pandas().join(truth.set_index("post_id"), "repost_id")
+    rows = study.cascades(model=model).to_pandas().join(truth.set_index("post_id"), "repost_id")
     assert len(rows) == len(truth)
     return rows.assign(right=rows.parent_id.fillna("") == rows.parent_author_id.fillna(""))
 
@@ -96,7 +96,8 @@ def test_planted_parents_are_found_with_honest_probabilities(study, planted):
 
 def test_recorded_parents_are_taken_and_their_absence_is_evidence(tmp_path):
     network = generate(accounts=100, days=20, posts=8000, via=True, random_state=4)
-    rows = with_truth(build_study(tmp_path, [network.posts, network.follows], {}, "UTC"), network)
+    study = build_study(tmp_path, [network.posts, network.follows], {}, "UTC")
+    rows = with_truth(study, network, "guille")
     recorded = rows.evidence == "recorded"
     assert recorded.mean() > 0.05
     assert rows.right[recorded].all()

@@ -8,9 +8,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-import midmod
+from midmod import InputError, block, reach, seed
 from midmod.cli import main
-from midmod.study.spread import block, reach, seed
 
 # The hub has the most followers, and hardly any of them listen.
 EDGES = [
@@ -154,5 +153,5 @@ def test_bad_options_are_refused(file, words, message):
 
 @pytest.mark.parametrize("matrix", [np.ones((2, 3)), np.array([[0, 2.0], [0, 0]])])
 def test_a_bad_matrix_is_refused(matrix):
-    with pytest.raises(midmod.InputError, match=r"must be square|edge from 0 to 1"):
+    with pytest.raises(InputError, match=r"must be square|edge from 0 to 1"):
         reach(matrix, 0)

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 import pytest
 from click.testing import CliRunner
 
-from midmod import InputError, Study
+from midmod import InputError, Study, reach
 from midmod.analysis.spread import choices, reach_backtest, resampling
 from midmod.analysis.spread.study_arena import StudyArena
+from midmod.cascade import seeding
 from midmod.cli import main
-from midmod.study.spread import reach
 from midmod.synthetic import generate
 from tests.conftest import build_study
 from tests.studies import scope_of
@@ -20,7 +20,8 @@ from tests.studies import scope_of
 
 @pytest.fixture(autouse=True)
 def quick(monkeypatch):
-    monkeypatch.setattr(resampling, "_RESAMPLES", 4)
+    monkeypatch.setattr(resampling, "_RESAMPLES", 3)
+    monkeypatch.setattr(seeding, "_LEAST_COVERED", 4000)
     monkeypatch.setattr(choices, "_RANDOM_CHOICES", 2)
     monkeypatch.setattr(reach_backtest, "_MOST_POSTS", 600)
 
@@ -115,7 +116,8 @@ def test_blocking_late_saves_less(study, star):
 def test_a_thin_topic_borrows_from_all_posts(tmp_path):
     network = generate(accounts=80, days=20, posts=6000, random_state=5)
     study = build_study(tmp_path, [network.posts, network.follows], {"few": ["blackout"]}, "UTC")
-    result = study.reach(network.follows["followee_id"][0].as_py(), topic="few", runs=200)
+    author = network.follows["followee_id"][0].as_py()
+    result = study.reach(author, topic="few", model="guille", runs=200)
     assert any("from all posts" in note for note in result.notes)
 
 
@@ -147,8 +149,8 @@ def test_bad_questions(study, options):
         study.reach(**options)
 
 
-@pytest.mark.parametrize("has_graph", [True, False])
-def test_deleting_the_future_and_scrambling_counts_changes_nothing(tmp_path, has_graph):
+@pytest.mark.parametrize(("has_graph", "model"), [(True, "forecast"), (False, "guille")])
+def test_deleting_the_future_and_scrambling_counts_changes_nothing(tmp_path, has_graph, model):
     network = generate(accounts=80, days=20, posts=6000, random_state=6, late_share=0.3)
     reposts = network.truth.diffusions.to_pandas().sort_values("created_at")
     latest = reposts.iloc[int(0.7 * len(reposts))]
@@ -161,9 +163,9 @@ def test_deleting_the_future_and_scrambling_counts_changes_nothing(tmp_path, has
     for name, posts in (("whole", network.posts), ("past", past)):
         sources = [posts, network.accounts, *([network.follows] if has_graph else [])]
         study = build_study(tmp_path / name, sources, {}, "UTC")
-        options = {"as_of": cutoff, "runs": 200}
+        options = {"as_of": cutoff, "model": model, "runs": 200}
         results = [
-            study.edge_probabilities(as_of=cutoff),
+            study.edge_probabilities(as_of=cutoff, model=model),
             study.reach(latest.author_id, text="The clinic is open", **options),
             study.reach(post=latest.original_id, **options),
             study.seed(2, **options),

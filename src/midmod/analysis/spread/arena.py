@@ -20,7 +20,9 @@ Accounts = str | int | Iterable[Any]
 """Ids or handles: a list, or one text with commas."""
 
 _LONGEST_HOURS = 1_000_000
-_PILOT_RUNS = 128
+_PILOT_RUNS = (128, 2_048)
+"""The second catches the rare huge cascade that the first misses."""
+_EDGES_PER_STEP = 20
 
 
 @dataclass(frozen=True)
@@ -100,9 +102,13 @@ class Arena(ABC):
     def affordable_runs(self, opening: Opening, steps: float, least: int, most: int) -> int:
         """As many runs as take about so many steps: small cascades need more, and cost less."""
         network = opening.network
-        pilot = simulate(network, opening.scenario, runs=_PILOT_RUNS, exposure=False)
-        each = pilot.active.mean() * (1 + len(network.followers) / network.size / 20)
-        return int(np.clip(float(f"{steps / each:.1g}"), least, most))
+        per_account = 1 + len(network.followers) / network.size / _EDGES_PER_STEP
+        for pilot in _PILOT_RUNS:
+            active = simulate(network, opening.scenario, runs=pilot, exposure=False).active
+            runs = float(f"{steps / per_account / active.mean():.1g}")
+            if runs < 2 * _PILOT_RUNS[-1]:
+                break
+        return int(np.clip(runs, least, most))
 
 
 def listed(accounts: Accounts) -> tuple[str, ...]:

@@ -25,8 +25,6 @@ _WINDOW = "window_probability"
 
 class GivenArena(Arena):
     def __init__(self, edges: Any, workers: Workers, random_state: int) -> None:
-        if random_state < 0:
-            raise InputError(f"--random-state must be at least 0, not {random_state}.")
         self.workers, self.random_state = workers, random_state
         if hasattr(edges, "is_multigraph"):
             given = _EdgeList.of_graph(edges)

@@ -52,8 +52,13 @@ def modelled(scope: Scope, model: Model) -> Scope:
     return scope
 
 
-def learn(scope: Scope, model: Model, *, knows_text: bool = False) -> Learned:
-    """``knows_text`` gives the appeal that is left once the model has seen the post itself."""
+def learn(
+    scope: Scope, model: Model, *, knows_text: bool = False, rates: Rates | None = None
+) -> Learned:
+    """``knows_text`` gives the appeal that is left once the model has seen the post itself.
+
+    ``rates`` spares a caller that has the current ones from reading them again.
+    """
     source = modelled(scope, model)
     dynamics, borrowed = source.cached(
         "spread-dynamics",
@@ -65,7 +70,7 @@ def learn(scope: Scope, model: Model, *, knows_text: bool = False) -> Learned:
     if source is not scope or borrowed:
         what = "Later hops, delays and appeal" if source is scope else "The probabilities"
         notes.append(f"{what} come from all posts: {scope.subject.name} has too few reposts.")
-    return Learned(current_rates(source, model), dynamics, tuple(notes))
+    return Learned(rates or current_rates(source, model), dynamics, tuple(notes))
 
 
 def _dynamics(scope: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, bool]:
@@ -94,7 +99,10 @@ def _dynamics(scope: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, b
     if knows_text:
         hops = FirstHops.of_posts(scope, rates, fitted.scorer(past, scope.cutoff), sample.posts)
     with one_blas_thread:
-        return fit_dynamics(_evidence(scope, rates, sample, weights, hops)), False
+        fit = fit_dynamics(_evidence(scope, rates, sample, weights, hops))
+    # Reposts by no edge come from everyone, so they grow with the number of accounts.
+    growth = np.where(np.arange(len(fit.scales)) >= NEAR, scope.observed.sum() / len(rates), 1)
+    return replace(fit, scales=fit.scales * growth), False
 
 
 def _evidence(

@@ -157,6 +157,6 @@ def _links(
                         before = followees[middle] < accounts[parent]
                         slot, top = (middle + 1, top) if before else (slot, middle)
                 if first <= parent < end and row_of[followees[slot]] == parent != row:
-                    for value in (parent, row, int(edges[slot] + 0)):
-                        found.append(value)
+                    for value in (parent, row, np.int64(edges[slot])):
+                        found.append(value)  # type: ignore[arg-type]
     return np.array(found)

@@ -18,6 +18,8 @@ RECENT_DAYS = 90
 _SUREST = 0.99
 _PIECE = 100_000
 _PRIOR_REPOSTS = 0.5
+_CARRIED = 0.5
+"""The part of a post's first-hop promise, in logs, that holds beyond its author's followers."""
 
 
 def hazard_of(probability: Floats) -> Floats:
@@ -107,14 +109,16 @@ class FirstHops:
     hazard: Floats
     starts: Ints
     lifts: Floats
-    """How each post compares with its author's usual one, for a follower that it does not name."""
+    """For each post, the factor on later hops and on reposts by no edge."""
 
     @classmethod
     def of(cls, rates: Rates, authors: Ints, probability: Floats) -> Self:
         edges, starts = rates.leaving(authors)
         hazard = hazard_of(probability)
         ratios = np.log((hazard + 1e-12) / (rates.hazard[edges] + 1e-12))
-        return cls(hazard, starts, np.exp(sums(ratios, starts) / np.maximum(np.diff(starts), 1)))
+        # A mean of logs, so that naming one follower changes little for the rest.
+        promise = sums(ratios, starts) / np.maximum(np.diff(starts), 1)
+        return cls(hazard, starts, np.exp(_CARRIED * promise))
 
     @classmethod
     def of_posts(cls, scope: Scope, rates: Rates, scorer: PostScorer, posts: Ints) -> Self:

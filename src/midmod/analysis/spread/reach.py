@@ -35,6 +35,7 @@ class Reach(TableResult):
     model: str | None
     accounts: int
     captured_share: float | None
+    in_progress: bool
     starting_accounts: int
     hours: float | None
     runs: int
@@ -61,9 +62,9 @@ class Reach(TableResult):
             exposed = f", and {amount(self.mean_exposed)} accounts are expected to see it"
         return (
             f"Among {among(self.accounts, self.context)}, expect {amount(self.mean_reposts)} "
-            f"reposts{within} ({LEVEL:.0%} interval {low:,} to {high:,}) beyond the "
-            f"{self.starting_accounts:,} that it starts from. The chance of at least one is "
-            f"{amount(100 * self.chance_of_any)}%{exposed}."
+            f"{'more ' * self.in_progress}reposts{within} ({LEVEL:.0%} interval {low:,} to "
+            f"{high:,}). The chance of at least one is {amount(100 * self.chance_of_any)}%"
+            f"{exposed}."
         )
 
     def tables(self) -> dict[str, pa.Table]:
@@ -145,6 +146,7 @@ def _reach(arena: Arena, origin: Origin, horizon: float, runs: int | None) -> Re
         model=arena.model,
         accounts=network.size,
         captured_share=arena.captured_share(),
+        in_progress=origin.post is not None,
         starting_accounts=started,
         hours=horizon if horizon < math.inf else None,
         runs=runs,

@@ -98,12 +98,17 @@ class StudyArena(Arena):
                     f"By the posts' own counts, the studied accounts make {100 * share:.2g}% of "
                     "their reposts. The rest are outside the data, and outside these figures."
                 )
+            if (new := _newcomer_share(self.scope)) > 0.1:
+                notes.append(
+                    f"Of the latest reposts, {new:.0%} were by accounts that were not being "
+                    "studied when the post was made. These figures leave out such newcomers."
+                )
             return _About(tuple(notes), share)
 
         return self.scope.cached("spread-about", None, _About, about)
 
     def learned(self, *, knows_text: bool = False) -> Learned:
-        learned = learn(self.scope, self._model, knows_text=knows_text)
+        learned = learn(self.scope, self._model, knows_text=knows_text, rates=self.rates)
         return replace(learned, notes=learned.notes + self._about.notes)
 
     def _open(self, scenario: Scenario, authors: Ints, hops: FirstHops | None) -> Opening:
@@ -167,6 +172,15 @@ def _original(scope: Scope, post_id: str) -> int:
             "before the cutoff. Give a later --as-of."
         )
     return post
+
+
+def _newcomer_share(scope: Scope) -> float:
+    reactions, rows = scope.corpus.reactions, scope.diffusions(recent(scope))
+    rows = rows[scope.observed[reactions.author[rows]]]
+    known = scope.was_observed(
+        reactions.actor[rows], scope.corpus.posts.time[reactions.story[rows]]
+    )
+    return float(1 - known.mean()) if len(rows) else 0.0
 
 
 def _captured_share(scope: Scope) -> float | None:
