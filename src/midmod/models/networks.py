@@ -18,6 +18,7 @@ _BATCH = 512
 _DROPOUT = 0.3
 _FIRST_STEP = 0.003
 _DECAY = 0.3
+_MOST_STEPS = 1500
 _MASKS = 8192
 
 
@@ -62,13 +63,14 @@ def fit_networks(
     masks = (rng.random((_MASKS + _BATCH, units)) > _DROPOUT) / np.float32(1 - _DROPOUT)
     targets = np.column_stack([y, offset, weights]).astype(np.float32)
     batches = len(x) // _BATCH
+    steps = min(epochs * batches, _MOST_STEPS)
     with one_blas_thread:
-        for step in range(epochs * batches):
+        for step in range(steps):
             if step % batches == 0:
                 order = rng.permutation(len(x))[: batches * _BATCH].reshape(batches, _BATCH)
             rows, mask = order[step % batches], masks[rng.integers(_MASKS) :][:_BATCH]
             gradients = _gradients(networks, x[rows], targets[rows], mask)
-            length = _FIRST_STEP * (1 - step / (epochs * batches))
+            length = _FIRST_STEP * (1 - step / steps)
             for part, gradient, mean, square in zip(parts, gradients, means, squares, strict=True):
                 mean += 0.1 * (gradient - mean)
                 square += 0.01 * (gradient * gradient - square)

@@ -1,7 +1,7 @@
 """From lessons to calibrated probabilities, their intervals, and the effects behind them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,7 +37,7 @@ class Course:
     names: tuple[str, ...]
 
     @classmethod
-    def of(cls, lessons: Sequence[Lesson], groups: Sequence[str] | None = None) -> "Course":
+    def of(cls, lessons: Sequence[Lesson], groups: Collection[str] | None = None) -> "Course":
         names = (name for name in lessons[0].columns if groups is None or group_of(name) in groups)
         return cls(lessons, tuple(names))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from midmod.analysis.forecast import state
 from midmod.analysis.labels import Audience, label_edges, mentions_follower, sample_classes
 from midmod.analysis.predictors import Exposures
 from midmod.corpus.edges import Edges, pair_keys
@@ -18,14 +19,13 @@ from midmod.features.history.pairs import Columns, Past, edge_columns
 from midmod.features.history.standing import Standing
 from midmod.features.history.tokens import TextSample, Tokens
 from midmod.features.history.topics import TopicShares
-from midmod.features.history.words import WordIndex
 from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import DAY
 
-STRETCHES = 8
+_STRETCHES = 8
 _REPLAYED = 0.8
 """The share of the data's span that is replayed. What comes before it is only history."""
-MOST_POSITIVES = 4_000
+_MOST_POSITIVES = 4_000
 """In one stretch, like the next."""
 _MOST_NEGATIVES = 10_000
 _CANDIDATES = 10
@@ -60,7 +60,7 @@ def window_length(scope: Scope, days: float) -> int:
 def _window_starts(scope: Scope, window: int) -> list[int]:
     """Windows end to end, back from the cutoff. Long ones overlap, and short ones leave gaps."""
     last, first = scope.cutoff - window, scope.cutoff - int(_REPLAYED * data_span(scope))
-    return [last - (last - first) * step // (STRETCHES - 1) for step in range(STRETCHES)][::-1]
+    return [last - (last - first) * step // (_STRETCHES - 1) for step in range(_STRETCHES)][::-1]
 
 
 def _replay(
@@ -69,6 +69,8 @@ def _replay(
     for start in starts:
         history = history.skipped_to(scope, start)
         yield scope.at(start), history
+    if not history.by_topic:
+        state.past_at(scope, history)
 
 
 def window_lessons(scope: Scope, window: int) -> list[Lesson]:
@@ -78,7 +80,7 @@ def window_lessons(scope: Scope, window: int) -> list[Lesson]:
         then, history = replayed
         labels = label_edges(then, then.cutoff, then.cutoff + window)
         rng = _rng(then)
-        rows, weights = sample_classes(labels.diffused, MOST_POSITIVES, _MOST_NEGATIVES, rng)
+        rows, weights = sample_classes(labels.diffused, _MOST_POSITIVES, _MOST_NEGATIVES, rng)
         edges, y = labels.edges[rows], labels.diffused[rows]
         past = Past(history, Standing.of(then, history, tokens))
         columns = edge_columns(past, then.cutoff, edges.followee, edges.follower)
@@ -96,7 +98,7 @@ def topic_lessons(scope: Scope, window: int) -> list[Lesson]:
         labels = label_edges(then, then.cutoff, then.cutoff + window)
         any_subject = label_edges(then.about(None), then.cutoff, then.cutoff + window).diffused
         edges, y = labels.edges[any_subject], labels.diffused[any_subject]
-        rows, weights = sample_classes(y, MOST_POSITIVES, _MOST_NEGATIVES, _rng(then))
+        rows, weights = sample_classes(y, _MOST_POSITIVES, _MOST_NEGATIVES, _rng(then))
         shares = TopicShares.of(then, history)
         columns = shares.columns(edges[rows], window / history.half_life)
         offset = _sampling_offset(y[rows], weights) + shares.base()
@@ -124,10 +126,9 @@ def _first_diffusions(then: Scope, edges: Edges, diffusions: Ints) -> Ints:
 
 
 def post_lessons(scope: Scope) -> list[Lesson]:
-    texts = TextSample.before(scope)
-    words = WordIndex.of(scope, texts.tokens)
-    step = int(_REPLAYED * data_span(scope) / STRETCHES)
-    starts = [scope.cutoff - step * back for back in range(STRETCHES, 0, -1)]
+    texts, words = TextSample.before(scope), state.words_at(scope)
+    step = int(_REPLAYED * data_span(scope) / _STRETCHES)
+    starts = [scope.cutoff - step * back for back in range(_STRETCHES, 0, -1)]
     known, settled = _teaching_texts(scope, texts, starts[0]), _settled_share(scope)
     posts = scope.corpus.posts
 
@@ -137,13 +138,14 @@ def post_lessons(scope: Scope) -> list[Lesson]:
             through = history.extended(scope, start + step)
             yield scope.at(start), history, through
             history = through
+        state.past_at(scope, history)
 
     def lesson(replayed: tuple[Scope, History, History]) -> Lesson:
         then, before, through = replayed
         audience = Audience.of(then, then.cutoff, through.end)
         if known is not None:
             audience = replace(audience, posts=audience.posts[np.isin(audience.posts, known.posts)])
-        cases, y, offset, weights = _sample_exposures(audience, through, scope.cutoff)
+        cases, y, offset, weights = sample_exposures(audience, through, scope.cutoff)
         shown = Shown.of_posts(scope, known or texts.tokens, cases.post, cases.follower)
         past = Past(through, Standing.of(then, before, texts.tokens))
         columns = exposure_columns(past, words, shown, scope.timezone)
@@ -161,7 +163,7 @@ def _teaching_texts(scope: Scope, texts: TextSample, start: int) -> Tokens | Non
     """
     if texts.stride == 1:
         return None
-    stride = max(1, len(scope.diffusions(start)) // (2 * STRETCHES * MOST_POSITIVES))
+    stride = max(1, len(scope.diffusions(start)) // (2 * _STRETCHES * _MOST_POSITIVES))
     if stride >= texts.stride:
         return texts.tokens
     return texts.tokens.of(scope.corpus, scope.originals(start)[::stride].copy())
@@ -176,21 +178,24 @@ def _settled_share(scope: Scope) -> Callable[[Ints], Floats]:
     return lambda age: (np.searchsorted(delays, age) + 1) / (len(delays) + 1)
 
 
-def _sample_exposures(
-    audience: Audience, history: History, cutoff: int
+def sample_exposures(
+    audience: Audience, history: History, cutoff: int, size: int = 1
 ) -> tuple[Exposures, Bools, Floats, Floats]:
-    """Exposures, labels, offsets and weights. Negatives that resemble positives are kept more often.
+    """Exposures, labels, offsets and weights. Negatives that are like positives are favoured.
 
     This is local case-control sampling (Fithian and Hastie, 2014). A uniform sample would hold
     next to no mentions and few pairs with a history, which are where the diffusions are.
+    ``size`` is in stretches' worth of rows.
     """
     scope, posts = audience.scope, audience.scope.corpus.posts
     rng = _rng(scope)
-    most = MOST_POSITIVES, _CANDIDATES * _MOST_NEGATIVES
-    cases, y, weights = audience.sample(scope.cutoff, cutoff, *most, rng)
+    positives, negatives = size * _MOST_POSITIVES, size * _MOST_NEGATIVES
+    cases, y, weights = audience.sample(
+        scope.cutoff, cutoff, positives, _CANDIDATES * negatives, rng
+    )
     pair = posts.time[cases.post], posts.author[cases.post], cases.follower
     closeness = 1 + 4 * history.ledgers["pair_passed"].read(*pair).counts[1].astype(np.float64)
-    chance = np.minimum(1, _MOST_NEGATIVES * closeness / max(closeness[~y].sum(), 1))
+    chance = np.minimum(1, negatives * closeness / max(closeness[~y].sum(), 1))
     kept = (y | (rng.random(len(y)) < chance)) & ~mentions_follower(scope, cases)
     offset = _sampling_offset(y, weights) - np.log(chance)
     plain = pair_keys(cases.post, cases.follower), y, offset, weights / np.where(y, 1, chance)
@@ -198,9 +203,10 @@ def _sample_exposures(
     position, named = named_accounts(scope, audience.posts)
     post = audience.posts[position]
     keys = pair_keys(post, named)[audience.edges.find(posts.author[post], named) >= 0]
-    diffused = audience.take(audience.positives(scope.cutoff, cutoff))
-    answered = np.isin(keys, pair_keys(diffused.post, diffused.follower))
-    rows, weights = sample_classes(answered, MOST_POSITIVES // 2, _MOST_NEGATIVES // 4, rng)
+    reactions, later = scope.corpus.reactions, scope.diffusions(scope.cutoff, cutoff)
+    later = later[np.isin(reactions.post[later], post)]
+    answered = np.isin(keys, pair_keys(reactions.post[later], reactions.actor[later]))
+    rows, weights = sample_classes(answered, positives // 2, negatives // 4, rng)
     mentions = keys[rows], answered[rows], _sampling_offset(answered[rows], weights), weights
 
     keys, y, offset, weights = (

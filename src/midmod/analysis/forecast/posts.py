@@ -12,8 +12,8 @@ from midmod.analysis.labels import label_edges
 from midmod.analysis.predictors import Draft, Estimate, Exposures, Reason
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import timeline_posts
-from midmod.features.history.exposures import Shown, exposure_columns
+from midmod.features.history.events import History, timeline_posts
+from midmod.features.history.exposures import MENTION, Shown, exposure_columns
 from midmod.features.history.pairs import EDGE_GROUPS, Columns, Past, edge_columns
 from midmod.features.history.tokens import MOST_TEXTS, TextSample, Tokens
 from midmod.features.history.words import WordIndex
@@ -39,14 +39,14 @@ class ForecastPostModel:
             raise ValueError("the model's half-life is not above 0")
 
     def scorer(self, scope: Scope, end: int) -> "_Scorer":
-        past = state.past_at(scope, self.half_life)
+        past = state.past_at(scope, History(self.half_life))
         if end <= scope.cutoff:
             return _Scorer(self, scope, past, past, None)
         later = Past(past.history.extended(scope, end), past.standing)
-        return _Scorer(self, scope, past, later, _texts_until(scope, end))
+        return _Scorer(self, scope, past, later, texts_until(scope, end))
 
 
-def _texts_until(scope: Scope, end: int) -> tuple[WordIndex, Tokens]:
+def texts_until(scope: Scope, end: int) -> tuple[WordIndex, Tokens]:
     """The index up to ``end``, and the tokens of the posts to be scored, if they are few enough."""
     sample, originals = TextSample.before(scope), scope.originals(scope.cutoff, end)
     sampled = timeline_posts(scope, scope.cutoff, end)[:: sample.stride].copy()
@@ -105,7 +105,7 @@ class _Scorer:
 
 
 @dataclass(frozen=True)
-class Learned:
+class _Learned:
     """The model for all posts, and how it scored its rows, from which a topic takes its level."""
 
     model: ForecastPostModel
@@ -119,11 +119,7 @@ def train_post_model(scope: Scope) -> ForecastPostModel:
     everything = scope.about(None)
     if scope.subject.topics:
         require_positives(scope, len(label_edges(scope).diffusions))
-
-    def train() -> Learned:
-        return learn_posts(everything, Course.of(lessons.post_lessons(everything)))
-
-    learned = everything.cached("forecast-post", None, Learned, train)
+    learned = everything.cached("forecast-post", None, _Learned, lambda: _learn(everything))
     model = learned.model
     if scope.subject.topics and len(on := np.flatnonzero(scope.on_topic[learned.post])):
         known = {"offset": learned.logits[on], "weights": learned.weights[on]}
@@ -131,27 +127,28 @@ def train_post_model(scope: Scope) -> ForecastPostModel:
         level = fit_logistic(np.zeros((len(on), 0)), learned.y[on], **known, prior_sd=sd)
         shift = model.known_post.shift + float(level.mean[0])
         model = replace(model, known_post=replace(model.known_post, shift=shift))
-    # Drafts are to be instant once a study is fitted.
-    state.past_at(scope, model.half_life)
-    state.words_at(scope)
     return model
 
 
-def learn_posts(scope: Scope, course: Course, epochs: int = _EPOCHS) -> Learned:
+def _learn(scope: Scope) -> _Learned:
+    course = Course.of(lessons.post_lessons(scope))
     require_positives(scope, int(course.joined("y").sum()))
-
-    def known_post() -> Predictor:
-        return Predictor.of(course, fit_blend(course.rows, _PRIOR_SD, epochs, scope.rng(), True))
-
-    def any_post() -> Predictor:
-        # The sampling depended on mentions, which this fit cannot see, so weights undo it.
-        plain = Course.of(course.lessons, EDGE_GROUPS)
-        weights = plain.rows.weights * plain.joined("weights")
-        weights /= weights[plain.rows.y].mean()
-        rows = replace(plain.rows, offset=np.zeros(len(weights)), weights=weights)
-        return Predictor.of(plain, fit_blend(rows, _TYPICAL_PRIOR_SD, 0, scope.rng()), rows)
-
-    known, typical = scope.corpus.workers.threads(lambda fit: fit(), (known_post, any_post))
+    fits = (fit_known_post, _fit_any_post)
+    known, typical = scope.corpus.workers.threads(lambda fit: fit(scope, course), fits)
     model, rows = ForecastPostModel(lessons.half_life_of(scope), known, typical), course.rows
     logits = known.blend.logits(rows.columns)[0] + rows.offset
-    return Learned(model, course.joined("event"), rows.y, logits, rows.weights)
+    return _Learned(model, course.joined("event"), rows.y, logits, rows.weights)
+
+
+def fit_known_post(scope: Scope, course: Course, epochs: int = _EPOCHS) -> Predictor:
+    switched = course.names[-1] == MENTION
+    return Predictor.of(course, fit_blend(course.rows, _PRIOR_SD, epochs, scope.rng(), switched))
+
+
+def _fit_any_post(scope: Scope, whole: Course) -> Predictor:
+    """The sampling depended on mentions, which this fit cannot see, so weights undo it."""
+    course = Course.of(whole.lessons, EDGE_GROUPS)
+    weights = course.rows.weights * course.joined("weights")
+    weights /= weights[course.rows.y].mean()
+    rows = replace(course.rows, offset=np.zeros(len(weights)), weights=weights)
+    return Predictor.of(course, fit_blend(rows, _TYPICAL_PRIOR_SD, 0, scope.rng()), rows)

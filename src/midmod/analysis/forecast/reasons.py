@@ -9,6 +9,7 @@ import numpy as np
 
 from midmod.analysis.forecast.fitting import Predictor
 from midmod.analysis.predictors import Reason
+from midmod.corpus.columns import QUOTE, REPOST
 from midmod.corpus.edges import pair_keys
 from midmod.corpus.scope import Scope
 from midmod.features.history.pairs import Columns, Past
@@ -47,6 +48,13 @@ _CONTACTS = (
     ("pair_passed", False, "was reposted by this author"),
     ("pair_reacted", True, "liked or answered this author"),
 )
+_ANY_REACTION = {
+    "reposted this author": "reacted to this author",
+    "reposts this author": "reacts to this author",
+    "reposts studied": "reacts to studied",
+    "is reposted": "gets a reaction",
+    "was reposted by": "got a reaction from",
+}
 _FORMS = {
     "is_reply": "a reply",
     "is_quote": "a quote",
@@ -69,13 +77,50 @@ class Cases:
     columns: Columns
 
     @cached_property
-    def diffusions(self) -> tuple[Ints, Ints]:
-        """The pairs and times of these followers' diffusions in the days that are counted."""
-        reactions, start = self.scope.corpus.reactions, int(self.time.min()) - _COUNTED_DAYS * DAY
-        window = self.scope.reaction_range(start, int(self.time.max()))
+    def counted_days(self) -> Ints:
+        return np.clip(-((self.scope.start - self.time) // DAY), 1, _COUNTED_DAYS)
+
+    @cached_property
+    def diffusions(self) -> list[int]:
+        """Each pair's diffusions in the days that are counted."""
+        reactions, start = self.scope.corpus.reactions, self.time - self.counted_days * DAY
+        window = self.scope.reaction_range(int(start.min()), int(self.time.max()))
         rows = np.flatnonzero(np.isin(reactions.actor[window], self.follower)) + window.start
-        rows = rows[np.isin(reactions.kind[rows], self.scope.kinds) & (reactions.story[rows] >= 0)]
-        return pair_keys(reactions.author[rows], reactions.actor[rows]), reactions.time[rows]
+        rows = rows[np.isin(reactions.author[rows], self.author) & (reactions.story[rows] >= 0)]
+        rows = rows[np.isin(reactions.kind[rows], self.scope.kinds)]
+        pairs = pair_keys(reactions.author[rows], reactions.actor[rows])
+        order = np.argsort(pairs, kind="stable")
+        pairs, times, wanted = pairs[order], reactions.time[rows[order]], pair_keys(*self.pair)
+        bounds = np.searchsorted(pairs, [wanted, wanted + 1])
+        return [
+            int(np.diff(np.searchsorted(times[first:stop], [since, now]))[0])
+            for first, stop, since, now in zip(*bounds, start, self.time, strict=True)
+        ]
+
+    @property
+    def pair(self) -> tuple[Ints, Ints]:
+        return self.author, self.follower
+
+    @cached_property
+    def ages(self) -> dict[str, Floats]:
+        """The time since the latest event of some kinds, or infinity."""
+        wanted = {"passed": ("pair_passed", self.pair), "active": ("active", (self.follower,))}
+        for ledger, forward, words in _CONTACTS:
+            wanted[words] = ledger, self.pair if forward else self.pair[::-1]
+        ages = {
+            name: self.past.read(one, self.time, *key).age for name, (one, key) in wanted.items()
+        }
+        return {name: np.where(age < NEVER / 2, age, np.inf) for name, age in ages.items()}
+
+    @cached_property
+    def daily(self) -> dict[str, Floats]:
+        """Events a day, of late. Unlike the features, they are zero where there were none."""
+        wanted = {"posted": self.author, "caused": self.author, "passed": self.follower}
+        return {
+            ledger: self.past.read(ledger, self.time, account).counts[1]
+            / self.past.observed_days(self.time, self.past.standing.rows(account))[1]
+            for ledger, account in wanted.items()
+        }
 
 
 @dataclass(frozen=True)
@@ -90,11 +135,21 @@ class _Case:
     def above_usual(self, name: str) -> float:
         return self[name] - self.usual.get(name, 0)
 
-    def age(self, ledger: str, *accounts: Ints) -> float:
-        """The time since the latest event, or infinity."""
-        at = slice(self.row, self.row + 1)
-        age = self.cases.past.read(ledger, self.cases.time[at], *(one[at] for one in accounts)).age
-        return float(age[0]) if age[0] < NEVER / 2 else math.inf
+    def age(self, event: str) -> float:
+        return float(self.cases.ages[event][self.row])
+
+    def often(self, event: str) -> str:
+        for unit, days in (("day", 1), ("week", 7), ("month", 30), ("year", 365)):
+            if (count := round(float(self.cases.daily[event][self.row]) * days)) >= 2:
+                return f"about {count:,} times a {unit}"
+        return "hardly ever"
+
+    def words(self, group: str) -> str:
+        words = _WORDS[group](self)
+        if set(self.cases.scope.kinds) - {REPOST, QUOTE}:
+            for narrow, wide in _ANY_REACTION.items():
+                words = words.replace(narrow, wide)
+        return words
 
 
 def explain(cases: Cases, effects: dict[str, Floats], predictor: Predictor) -> list[list[Reason]]:
@@ -104,7 +159,7 @@ def explain(cases: Cases, effects: dict[str, Floats], predictor: Predictor) -> l
         ranked = sorted(effects, key=lambda group: -abs(effects[group][row]))[:_MOST_REASONS]
         main = ranked[:1] + [one for one in ranked[1:] if abs(effects[one][row]) >= _LEAST_EFFECT]
         case = _Case(cases, row, usual)
-        explained.append([Reason(_WORDS[one](case), float(effects[one][row])) for one in main])
+        explained.append([Reason(case.words(one), float(effects[one][row])) for one in main])
     return explained
 
 
@@ -115,37 +170,21 @@ def _ago(age: float) -> str:
     return f"{count:,} {unit}{'s' * (count != 1)} before"
 
 
-def _often(log_daily_rate: float) -> str:
-    rate = math.exp(log_daily_rate)
-    for unit, days in (("day", 1), ("week", 7), ("month", 30), ("year", 365)):
-        if (count := round(rate * days)) >= 2:
-            return f"about {count:,} times a {unit}"
-    return "hardly ever"
-
-
 def _pair(case: _Case) -> str:
-    cases, row = case.cases, case.row
-    now, (pairs, times) = cases.time[row], cases.diffusions
-    days = max(1, min(_COUNTED_DAYS, math.ceil((now - cases.scope.start) / DAY)))
-    ours = pairs == pair_keys(cases.author[row], cases.follower[row])
-    if count := int((ours & (now - days * DAY <= times) & (times < now)).sum()):
+    if count := case.cases.diffusions[case.row]:
         how_often = "once" if count == 1 else f"{count:,} times"
-        return f"has reposted this author {how_often} in {days} day{'s' * (days != 1)}"
-    age = case.age("pair_passed", cases.author, cases.follower)
-    return (
-        "has not reposted this author" if age == math.inf else f"reposted this author {_ago(age)}"
-    )
+        days = case.cases.counted_days[case.row]
+        return f"has reposted this author {how_often} in {days} day{'s' * int(days != 1)}"
+    if case.age("passed") == math.inf:
+        return "has not reposted this author"
+    return f"reposted this author {_ago(case.age('passed'))}"
 
 
 def _contact(case: _Case) -> str:
-    pair = case.cases.author, case.cases.follower
-    age, words = min(
-        (case.age(ledger, *(pair if forward else pair[::-1])), words)
-        for ledger, forward, words in _CONTACTS
-    )
-    return (
-        "has had no other contact with this author" if age == math.inf else f"{words} {_ago(age)}"
-    )
+    age, words = min((case.age(words), words) for _, _, words in _CONTACTS)
+    if age == math.inf:
+        return "has had no other contact with this author"
+    return f"{words} {_ago(age)}"
 
 
 def _likeness(case: _Case) -> str:
@@ -158,7 +197,7 @@ def _likeness(case: _Case) -> str:
 
 
 def _author(case: _Case) -> str:
-    posts, reposts = (_often(case[f"author.{name}_1"]) for name in ("posted", "caused"))
+    posts, reposts = case.often("posted"), case.often("caused")
     return f"follows an author who posts {posts} and is reposted {reposts}"
 
 
@@ -192,7 +231,7 @@ def _form(case: _Case) -> str:
 
 
 def _awake(case: _Case) -> str:
-    age = case.age("active", case.cases.follower)
+    age = case.age("active")
     hour = "often" if case["awake.hour"] > 0 else "seldom"
     last = "has not posted" if age == math.inf else f"last posted {_ago(age)}"
     return f"{last}, and is {hour} active at this hour"
@@ -220,7 +259,7 @@ _WORDS: dict[str, Callable[[_Case], str]] = {
     "contact": _contact,
     "likeness": _likeness,
     "author": _author,
-    "follower": lambda case: f"reposts studied accounts {_often(case['follower.passed_1'])}",
+    "follower": lambda case: f"reposts studied accounts {case.often('passed')}",
     "mention": lambda case: f"is {'' if case['mention.follower'] else 'not '}mentioned in the post",
     "echo": _echo,
     "demand": _demand,

@@ -18,12 +18,14 @@ PIECE = 16_384
 """Rows whose features are held at a time."""
 
 
-def past_at(scope: Scope, half_life: float) -> Past:
+def past_at(scope: Scope, so_far: History) -> Past:
+    """Training hands in the history that it has replayed, which spares a second pass."""
+
     def compute() -> Past:
-        history = History.before(scope, half_life)
+        history = so_far.skipped_to(scope, scope.cutoff)
         return Past(history, Standing.of(scope, history, TextSample.before(scope).tokens))
 
-    return scope.about(None).cached("forecast-past", half_life, Past, compute)
+    return scope.about(None).cached("forecast-past", so_far.half_life, Past, compute)
 
 
 def words_at(scope: Scope) -> WordIndex:

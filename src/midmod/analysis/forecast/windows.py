@@ -16,6 +16,7 @@ from midmod.analysis.forecast.reasons import GROUPS, Cases, explain
 from midmod.analysis.predictors import Estimate, Reason
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
+from midmod.features.history.events import History
 from midmod.features.history.pairs import Columns, Past, edge_columns
 from midmod.features.history.topics import TopicShares
 from midmod.models.blend import Blend, fit_blend, level_shift
@@ -61,7 +62,7 @@ class ForecastWindowModel:
         shares = None
         if self.on_topic and scope.subject.topics:
             shares = state.shares_at(scope, self.half_life)
-        return _Scorer(self, scope, days, state.past_at(scope, self.half_life), shares)
+        return _Scorer(self, scope, days, state.past_at(scope, History(self.half_life)), shares)
 
     def importances(self) -> pa.Table:
         """Each group of features' share of the effects on the edges that diffused."""
@@ -118,21 +119,18 @@ def train_window_model(scope: Scope, days: float) -> ForecastWindowModel:
     on_topic = _train_topic(scope, window) if scope.subject.topics else None
 
     def train() -> ForecastWindowModel:
-        return learn_windows(
-            everything, window, Course.of(lessons.window_lessons(everything, window))
-        )
+        course = Course.of(lessons.window_lessons(everything, window))
+        _require_events(everything, course)
+        predictor = fit_any_subject(everything, course)
+        growth = _growth(everything, window, course, predictor.blend)
+        return ForecastWindowModel(lessons.half_life_of(scope), window / DAY, growth, predictor)
 
     model = everything.cached("forecast-window", window, ForecastWindowModel, train)
     return replace(model, on_topic=on_topic)
 
 
-def learn_windows(
-    scope: Scope, window: int, course: Course, epochs: int = _EPOCHS
-) -> ForecastWindowModel:
-    _require_events(scope, course)
-    predictor = Predictor.of(course, fit_blend(course.rows, _PRIOR_SD, epochs, scope.rng()))
-    growth = _growth(scope, window, course, predictor.blend)
-    return ForecastWindowModel(lessons.half_life_of(scope), window / DAY, growth, predictor)
+def fit_any_subject(scope: Scope, course: Course, epochs: int = _EPOCHS) -> Predictor:
+    return Predictor.of(course, fit_blend(course.rows, _PRIOR_SD, epochs, scope.rng()))
 
 
 def _require_events(scope: Scope, course: Course) -> None:

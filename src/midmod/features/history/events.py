@@ -96,10 +96,6 @@ class History:
             _enter_reactions(scope.about(None), self.end, end, enter)
         return replace(self, end=end, ledgers=ledgers)
 
-    @classmethod
-    def before(cls, scope: Scope, half_life: float) -> "History":
-        return cls(half_life).skipped_to(scope, scope.cutoff)
-
 
 Enter = Callable[..., Ledger]
 
@@ -123,8 +119,6 @@ def _enter_reactions(scope: Scope, start: int, end: int, enter: Enter) -> None:
     age = enter("pair_passed", time, author, actor).read(time, author, actor).age
     enter("passed", time, actor)
     enter("caused", time, author)
-    # A run of reposts in one sitting says less about a pair than as many on separate days.
-    enter("pair_days", *(column[age > DAY] for column in (time, author, actor)))
     first = age > NEVER / 2
     enter("passed_first", time[first], actor[first])
     enter("caused_first", time[first], author[first])
@@ -132,7 +126,6 @@ def _enter_reactions(scope: Scope, start: int, end: int, enter: Enter) -> None:
     seen = np.flatnonzero((post >= 0) & ~posts.embedded[post] & (posts.time[post] <= time))
     answered = seen[names(scope, post[seen], actor[seen])]
     enter("answered", time[answered], actor[answered])
-    enter("pair_answered", time[answered], author[answered], actor[answered])
     window = scope.reaction_range(start, end)
     others = np.flatnonzero(~np.isin(reactions.kind[window], scope.kinds)) + window.start
     enter("pair_reacted", *_among_observed(scope, others)[1:])

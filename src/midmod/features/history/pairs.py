@@ -92,10 +92,6 @@ def pair_columns(past: Past, time: Ints, author: Ints, follower: Ints) -> Column
     lift = np.log((passed.counts[:3] + 0.5) / (np.exp(expected) * days[:3] + 0.5))
     columns |= levels("pair.lift", lift) | levels("pair.passed", np.log1p(2 * passed.counts))
     columns["pair.recency"] = past.recency(passed)
-    on_days = past.read("pair_days", time, author, follower).counts[:2]
-    columns |= levels("pair.days", np.log1p(2 * on_days))
-    answered = past.read("pair_answered", time, author, follower).counts[0]
-    columns["pair.answered"] = np.log1p(2 * answered)
 
     for name, ledger, forward in _CONTACTS:
         reading = past.read(ledger, time, *((author, follower) if forward else (follower, author)))

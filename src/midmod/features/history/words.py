@@ -108,6 +108,7 @@ def _read(
 ) -> None:
     first_use, uses, times, authors, passed_before = index
     offsets, lists, time, marks, first_row = posts
+    theirs = np.zeros(_USES_READ, np.int32)
     for post in range(len(time)):
         for row in range(first_row[post], first_row[post + 1]):
             row_of[follower[row]] = row
@@ -121,13 +122,19 @@ def _read(
                 first = first_use[which + kind]
                 stop = first + _uses_before(first_use, uses, which + kind, now)
                 column = 6 * (kind != WRITTEN) + 3 * is_tag
-                for use in range(max(first, stop - _USES_READ), stop):
-                    row = row_of[authors[uses[use]]]
-                    if row >= 0:
-                        days = (time[post] - times[uses[use]]) / DAY
-                        echoes[row, column] += rarity
-                        echoes[row, column + 1] += rarity / (1 + days / 4) ** 2
-                        echoes[row, column + 2] += rarity / (1 + days * 4) ** 2
+                # Listing the followers' uses first spares a branch that cannot be predicted.
+                found = 0
+                for item in uses[max(first, stop - _USES_READ) : stop]:
+                    theirs[np.uint64(found)] = item
+                    found += row_of[np.uint32(authors[np.uint32(item)])] >= 0
+                for item in theirs[:found]:
+                    row = np.uint32(row_of[np.uint32(authors[np.uint32(item)])])
+                    days = (time[post] - times[np.uint32(item)]) * (1 / DAY)
+                    lately, today = (1 + days / 4) ** 2, (1 + days * 4) ** 2
+                    share = rarity / (lately * today)
+                    echoes[row, np.uint64(column)] += rarity
+                    echoes[row, np.uint64(column + 1)] += share * today
+                    echoes[row, np.uint64(column + 2)] += share * lately
         for row in range(first_row[post], first_row[post + 1]):
             for column in range(echoes.shape[1]):  # For a follower who is listed twice.
                 echoes[row, column] = echoes[row_of[follower[row]], column]
