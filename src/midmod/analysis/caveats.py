@@ -1,6 +1,7 @@
 """What a reader must be told about the data behind a result. Each gives a sentence or none."""
 
 import numpy as np
+import pyarrow as pa
 
 from midmod.corpus.scope import Scope
 from midmod.features.catalogue import PAPER
@@ -8,7 +9,7 @@ from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.clock import DAY, NEVER, show
 
 _FEW_POSTS = 10
-_SAMPLED_TEXTS = 2_000
+_RUNS, _RUN_LENGTH = 20, 100
 
 
 def about_snapshots(scope: Scope) -> list[str]:
@@ -30,6 +31,11 @@ def about_snapshots(scope: Scope) -> list[str]:
         notes.append(
             f"The {' and '.join(later)} are snapshots, which may postdate the cutoff and so know "
             "a little of the future."
+        )
+    if gone := int((corpus.accounts.observed_to[studied] < scope.cutoff).sum()):
+        notes.append(
+            f"{gone:,} of {studied.stop:,} studied accounts are left out, since their timelines "
+            "end before the cutoff. Crawl them again, or choose an earlier --as-of."
         )
     if scope.cutoff > corpus.facts.end + DAY:
         notes.append(
@@ -70,13 +76,19 @@ def unknown_features(rows: Floats) -> list[str]:
     return [f"The data cannot supply these features, so they are missing: {', '.join(names)}."]
 
 
+def sample_texts(scope: Scope) -> pa.ChunkedArray:
+    """Runs of posts from all over the scope. Single posts would each cost a read."""
+    posts = scope.post_range()
+    starts = np.linspace(posts.start, posts.stop, _RUNS, endpoint=False).astype(int)
+    sample = np.unique(starts[:, None] + np.arange(_RUN_LENGTH))
+    return scope.corpus.texts(sample[sample < posts.stop]).drop_null()
+
+
 def not_english(scope: Scope) -> list[str]:
     from midmod.text.language import english_share
 
     def measure() -> float:
-        posts = scope.post_range()
-        sample = np.unique(np.linspace(posts.start, posts.stop - 1, _SAMPLED_TEXTS).astype(int))
-        texts = scope.corpus.texts(sample).drop_null()
+        texts = sample_texts(scope)
         return english_share(texts) if len(texts) else 1.0
 
     share = scope.about(None).cached("english", None, float, measure)

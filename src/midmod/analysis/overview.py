@@ -80,9 +80,14 @@ class Overview(TableResult):
 
 
 def describe(scope: Scope) -> Overview:
+    return scope.cached("info", scope.corpus.manifest, Overview, lambda: _describe(scope))
+
+
+def _describe(scope: Scope) -> Overview:
     corpus = scope.corpus
     manifest, counts = corpus.manifest, _count(scope)
-    problems = pitfalls.find(scope)
+    explained = pitfalls.explained_share(scope)
+    problems = pitfalls.find(scope, explained)
     if counts["rejected"]:
         problems["rejected_rows"] = (
             f"Lines and rows set aside at import: {counts['rejected']:,}. "
@@ -98,7 +103,7 @@ def describe(scope: Scope) -> Overview:
         last_post=to_datetime(times[-1]) if len(times) else None,
         timezone=scope.timezone,
         synthetic=manifest.synthetic,
-        explained_share=pitfalls.explained_share(scope),
+        explained_share=explained,
         captured_share=_captured_share(scope),
         topics=list(manifest.topics),
         files=[{"file": source.name, "format": source.format} for source in sources],

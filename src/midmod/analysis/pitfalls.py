@@ -7,25 +7,24 @@ from collections import Counter
 import numpy as np
 import pyarrow.parquet as pq
 
-from midmod.analysis.caveats import not_english
+from midmod.analysis.caveats import not_english, sample_texts
 from midmod.corpus.columns import REPOST
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Ints
-from midmod.runtime.clock import DAY, HOUR, MINUTE, WEEK, show
+from midmod.runtime.clock import DAY, HOUR, MINUTE, NEVER, WEEK, show
 
-_SAMPLED_POSTS = 1_000
 _LEAST_AUTHORS = 20
 _WORD = re.compile(r"https?://\S+|(#\w+|\w{4,})")
 
 
-def find(scope: Scope) -> dict[str, str]:
+def find(scope: Scope, explained: float | None) -> dict[str, str]:
     if scope.corpus.posts.embedded.all():
         return {"no_posts": "The study has no posts yet. Import a file of posts."}
     found = {
         "reversed_graph": _reversed_graph(scope),
         "no_graph": _no_graph(scope),
-        "unexplained_reposts": _unexplained_reposts(scope),
+        "unexplained_reposts": _unexplained_reposts(explained),
         "no_reposts": _no_reposts(scope),
         "unobserved_accounts": _unobserved_accounts(scope),
         "incomplete_timelines": _incomplete_timelines(scope),
@@ -82,8 +81,7 @@ def _no_graph(scope: Scope) -> str:
     return f"{why} Edges are the pairs that interacted, and only the forward protocol applies."
 
 
-def _unexplained_reposts(scope: Scope) -> str:
-    share = explained_share(scope)
+def _unexplained_reposts(share: float | None) -> str:
     if share is None or share >= 0.5:
         return ""
     return (
@@ -141,10 +139,10 @@ def _late_timelines(scope: Scope) -> str:
     """An account that was reposted long before its first item has posts that are missing."""
     corpus = scope.corpus
     reactions = corpus.reactions
-    rows = np.flatnonzero((reactions.author >= 0) & (reactions.author < corpus.facts.studied))
-    authors = reactions.author[rows]
-    early = reactions.time[rows] < corpus.accounts.observed_from[authors] - DAY
-    if not (late := len(np.unique(authors[early]))):
+    first = np.full(len(scope.observed) + 1, NEVER)  # The spare entry takes unknown authors.
+    np.minimum.at(first, reactions.author, reactions.time)
+    studied = slice(corpus.facts.studied)
+    if not (late := np.sum(first[studied] < corpus.accounts.observed_from[studied] - DAY)):
         return ""
     return (
         f"The timelines of {late:,} studied accounts start late: others reacted to posts of theirs "
@@ -216,16 +214,12 @@ def _keyword_collection(scope: Scope) -> str:
 
 
 def _commonest_word(scope: Scope) -> tuple[str, float]:
-    posts = scope.corpus.posts
-    rows = np.flatnonzero((posts.text_row >= 0) & ~posts.embedded)
-    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLED_POSTS)).astype(int)]
+    texts = sample_texts(scope).to_pylist()
     words: Counter[str] = Counter()
-    for text in scope.corpus.texts(rows).to_pylist():
-        words.update(
-            sorted({word.lstrip("#") for word in _WORD.findall((text or "").lower()) if word})
-        )
+    for text in texts:
+        words.update(sorted({word.lstrip("#") for word in _WORD.findall(text.lower()) if word}))
     word, count = (words.most_common(1) or [("", 0)])[0]
-    return word, count / max(len(rows), 1)
+    return word, count / max(len(texts), 1)
 
 
 def _missing_columns(scope: Scope) -> str:

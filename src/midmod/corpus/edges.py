@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from midmod.runtime.arrays import Bools, Ints
+from midmod.runtime.kernels import kernel
 
 
 def pair_keys(followee: Ints, follower: Ints) -> Ints:
@@ -24,15 +25,17 @@ class Edges:
 
     @classmethod
     def distinct(cls, followee: Ints, follower: Ints) -> Self:
-        return cls._of_sorted(np.sort(pair_keys(followee, follower)))
-
-    def union(self, other: "Edges") -> Self:
-        return self._of_sorted(np.sort(np.concatenate([self._keys[:-1], other._keys[:-1]])))
+        keys = pair_keys(followee, follower)
+        keys.sort()
+        first = np.ones(len(keys), bool)
+        np.not_equal(keys[1:], keys[:-1], out=first[1:])
+        keys = keys[first]
+        return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
 
     @classmethod
-    def _of_sorted(cls, keys: Ints) -> Self:
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-        return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
+    def union(cls, *sets: "Edges") -> Self:
+        followees, followers = zip(*((one.followee, one.follower) for one in sets), strict=True)
+        return cls.distinct(np.concatenate(followees), np.concatenate(followers))
 
     def __len__(self) -> int:
         return len(self.followee)
@@ -41,17 +44,33 @@ class Edges:
         """A subset. The rows must keep their order."""
         return Edges(self.followee[rows], self.follower[rows])
 
-    @cached_property
-    def _keys(self) -> Ints:
-        # The sentinel gives every search an entry to land on.
-        return np.append(pair_keys(self.followee, self.follower), np.iinfo(np.int64).max)
-
     def find(self, followee: Ints, follower: Ints) -> Ints:
         """The position of each pair among the edges, or -1."""
-        keys = pair_keys(followee, follower)
-        at = np.searchsorted(self._keys, keys)
-        return np.where(self._keys[at] == keys, at, -1)
+        columns = (self.follower, *np.broadcast_arrays(followee, follower))
+        return _find(self._starts, *(np.require(column, np.int32, "CW") for column in columns))
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return self.starts(int(self.followee[-1]) + 1 if len(self) else 0)
 
     def starts(self, accounts: int) -> Ints:
         """Account a's followers are ``follower[starts[a]:starts[a + 1]]``."""
         return np.searchsorted(self.followee, np.arange(accounts + 1, dtype=np.int32))
+
+
+@kernel
+def _find(starts: Ints, followers: Ints, followee: Ints, follower: Ints) -> Ints:
+    found = np.full(len(followee), -1, np.int64)
+    for row in range(len(followee)):
+        if not 0 <= followee[row] < len(starts) - 1:
+            continue
+        at = starts[followee[row]]
+        left = starts[followee[row] + 1] - at
+        # A search without branches, since no processor can guess its turns.
+        while left > 1:
+            half = left >> 1
+            at += half * (followers[np.uint64(at + half)] <= follower[row])
+            left -= half
+        if left and followers[at] == follower[row]:
+            found[row] = at
+    return found

@@ -77,15 +77,17 @@ def measure_activity(scope: Scope, evidence: Evidence) -> Activity:
         has_likes = bool((scope.corpus.reactions.kind[scope.reaction_range()] == LIKE).any())
         shared = (scope, evidence, has_likes)
         parts = scope.corpus.workers.map(_measure_part, shared, partitions(scope.post_range()))
-        total = next(parts)
+        first = next(parts)
+        by_period, shares, received = first.by_period, first.shares, first.received
+        contacts = [first.contacts]
         for part in parts:
-            total = Activity(
-                total.by_period + part.by_period,
-                total.shares + part.shares,
-                total.received + part.received,
-                total.contacts.union(part.contacts),
-            )
-        return total
+            by_period += part.by_period
+            shares += part.shares
+            received += part.received
+            contacts.append(part.contacts)
+            if sum(map(len, contacts[1:])) > len(contacts[0]):
+                contacts = [Edges.union(*contacts)]
+        return Activity(by_period, shares, received, Edges.union(*contacts))
 
     return scope.cached("activity", evidence, Activity, measure)
 

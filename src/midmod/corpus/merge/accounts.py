@@ -36,7 +36,8 @@ def merge_accounts(db: Database, folder: Path) -> tuple[int, int | None]:
         LEFT JOIN spans USING (id) ORDER BY account;
 
         CREATE TABLE refs AS
-        SELECT ref, account FROM (FROM names UNION SELECT ref, id FROM handles) JOIN accounts ON id = account_id;
+        SELECT ref, account FROM (FROM names UNION SELECT ref, id FROM handles)
+        JOIN accounts ON id = account_id;
         COPY accounts TO {quote(str(folder / "accounts.parquet"))} (ROW_GROUP_SIZE 32768);
     """)
     studied, end = db.sql("SELECT count(observed_from), max(observed_to) FROM accounts").fetchall()[
