@@ -22,6 +22,8 @@ _FIT_HALF_LIFE = 4.0
 """In stretches, like the next: how fast older ones lose their say in the fit, and in its level."""
 _LEVEL_HALF_LIFE = 1.5
 _LEAST_DRIFT = 0.05
+_WIDEST_LEVEL = 2.0
+"""A stretch without any diffusion, as in a gap in the collection, counts as this far off."""
 _EXPLAINED_ROWS = 2_000
 
 
@@ -52,7 +54,8 @@ class Course:
     def recency(self, half_life: float) -> Floats:
         """Weights that fade with age, and leave the positives their number."""
         weights: Floats = 0.5 ** (self.age / half_life)
-        return weights / weights[self.joined("y")].mean()
+        weights /= weights[self.joined("y")].mean()
+        return weights
 
     @cached_property
     def rows(self) -> Rows:
@@ -106,8 +109,9 @@ class Predictor:
         shift = level_shift(logits, rows.y, weights * course.recency(_LEVEL_HALF_LIFE))
         stretches = (course.age == age for age in np.unique(course.age))
         levels = [level_shift(logits[at], rows.y[at], weights[at]) for at in stretches]
+        spread = float(np.std(np.clip(levels, -_WIDEST_LEVEL, _WIDEST_LEVEL)))
         # The coming stretch strays from the mean level, and so did those that set the shift.
-        drift = math.hypot(math.sqrt(2) * float(np.std(levels)), _LEAST_DRIFT)
+        drift = math.hypot(math.sqrt(2) * spread, _LEAST_DRIFT)
         stands_for = course.joined("weights")
         usual = np.array([np.average(column, weights=stands_for) for column in rows.columns], "f4")
         diffused = rows.columns[:, np.flatnonzero(rows.y)[-_EXPLAINED_ROWS:]]
@@ -129,7 +133,8 @@ def _effects(names: Sequence[str], blend: Blend, usual: Floats, table: Floats) -
     groups = np.array([group_of(name) for name in names])
     # A switch is on or off, and usually off.
     usual = np.append(usual[:-1], usual[-1] if len(blend.lines) == 1 else 0).astype(np.float32)
-    actual, effects = blend.logits(table)[0], {}
+    actual = blend.logits(table)[0]
+    effects: dict[str, Floats] = {}
     for group in dict.fromkeys(groups.tolist()):
         plain = np.where((groups == group)[:, None], usual[:, None], table)
         effects[group] = actual - blend.logits(plain)[0]

@@ -19,7 +19,7 @@ from midmod.features.history.pairs import Columns, Past, edge_columns
 from midmod.features.history.standing import Standing
 from midmod.features.history.tokens import TextSample, Tokens
 from midmod.features.history.topics import TopicShares
-from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.arrays import Array, Bools, Floats, Ints
 from midmod.runtime.clock import DAY
 
 _STRETCHES = 8
@@ -209,9 +209,9 @@ def sample_exposures(
     rows, weights = sample_classes(answered, positives // 2, negatives // 4, rng)
     mentions = keys[rows], answered[rows], _sampling_offset(answered[rows], weights), weights
 
-    keys, y, offset, weights = (
+    both: list[Array] = [
         np.concatenate([one[kept], other]) for one, other in zip(plain, mentions, strict=True)
-    )
-    order = np.argsort(keys)
-    cases = Exposures(keys[order] >> 32, keys[order].astype(np.int32))
-    return cases, y[order], offset[order], weights[order]
+    ]
+    order = np.argsort(both[0])
+    keys, y, offset, weights = (column[order] for column in both)
+    return Exposures(keys >> 32, keys.astype(np.int32)), y, offset, weights

@@ -1,5 +1,6 @@
 """Each follower's chance of passing on one post: a real one, a draft, or a typical one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -39,11 +40,12 @@ class ForecastPostModel:
             raise ValueError("the model's half-life is not above 0")
 
     def scorer(self, scope: Scope, end: int) -> "_Scorer":
+        now, scope = scope.cutoff, state.without_silence(scope)
         past = state.past_at(scope, History(self.half_life))
-        if end <= scope.cutoff:
-            return _Scorer(self, scope, past, past, None)
+        if end <= now:
+            return _Scorer(self, scope, now, past, past, None)
         later = Past(past.history.extended(scope, end), past.standing)
-        return _Scorer(self, scope, past, later, texts_until(scope, end))
+        return _Scorer(self, scope, now, past, later, texts_until(scope, end))
 
 
 def texts_until(scope: Scope, end: int) -> tuple[WordIndex, Tokens]:
@@ -59,6 +61,8 @@ def texts_until(scope: Scope, end: int) -> tuple[WordIndex, Tokens]:
 class _Scorer:
     model: ForecastPostModel
     scope: Scope
+    now: int
+    """When a draft is posted. It is the cutoff, unless the data ended before that."""
     at_cutoff: Past
     later: Past
     texts: tuple[WordIndex, Tokens] | None
@@ -71,8 +75,10 @@ class _Scorer:
     def reasons(self, cases: Exposures | Draft) -> list[list[Reason]]:
         shown, predictor = self._shown(cases), self.model.known_post
         columns, sizes = self._columns(shown), np.diff(shown.first_row)
-        time, author = np.repeat(shown.time, sizes), np.repeat(shown.author, sizes)
-        explained = Cases(self.scope, self.later, time, author, shown.follower, columns)
+        time, author, clock = (
+            np.repeat(one, sizes) for one in (shown.time, shown.author, shown.clock)
+        )
+        explained = Cases(self.scope, self.later, time, clock, author, shown.follower, columns)
         return explain(explained, predictor.effects(columns), predictor)
 
     def typical(self, edges: Edges) -> Estimate:
@@ -92,7 +98,8 @@ class _Scorer:
 
     def _shown(self, cases: Exposures | Draft) -> Shown:
         if isinstance(cases, Draft):
-            return Shown.of_draft(self.scope, cases.author, cases.text, cases.followers)
+            shown = Shown.of_draft(self.scope, cases.author, cases.text, cases.followers)
+            return replace(shown, clock=np.array([self.now]))
         known = self.texts[1] if self.texts else Tokens.read(self.scope.corpus, cases.post[:0])
         return Shown.of_posts(self.scope, known, cases.post, cases.follower)
 
@@ -116,6 +123,7 @@ class _Learned:
 
 
 def train_post_model(scope: Scope) -> ForecastPostModel:
+    scope = state.without_silence(scope)
     everything = scope.about(None)
     if scope.subject.topics:
         require_positives(scope, len(label_edges(scope).diffusions))
@@ -133,7 +141,7 @@ def train_post_model(scope: Scope) -> ForecastPostModel:
 def _learn(scope: Scope) -> _Learned:
     course = Course.of(lessons.post_lessons(scope))
     require_positives(scope, int(course.joined("y").sum()))
-    fits = (fit_known_post, _fit_any_post)
+    fits: list[Callable[[Scope, Course], Predictor]] = [fit_known_post, _fit_any_post]
     known, typical = scope.corpus.workers.threads(lambda fit: fit(scope, course), fits)
     model, rows = ForecastPostModel(lessons.half_life_of(scope), known, typical), course.rows
     logits = known.blend.logits(rows.columns)[0] + rows.offset

@@ -72,6 +72,7 @@ class Cases:
     scope: Scope
     past: Past
     time: Ints
+    clock: Ints
     author: Ints
     follower: Ints
     columns: Columns
@@ -154,9 +155,9 @@ class _Case:
 
 def explain(cases: Cases, effects: dict[str, Floats], predictor: Predictor) -> list[list[Reason]]:
     usual = dict(zip(predictor.names, predictor.usual.tolist(), strict=True))
-    explained = []
+    groups, explained = [group for group in effects if group in GROUPS], []
     for row in range(len(cases.time)):
-        ranked = sorted(effects, key=lambda group: -abs(effects[group][row]))[:_MOST_REASONS]
+        ranked = sorted(groups, key=lambda group: -abs(effects[group][row]))[:_MOST_REASONS]
         main = ranked[:1] + [one for one in ranked[1:] if abs(effects[one][row]) >= _LEAST_EFFECT]
         case = _Case(cases, row, usual)
         explained.append([Reason(case.words(one), float(effects[one][row])) for one in main])
@@ -238,7 +239,7 @@ def _awake(case: _Case) -> str:
 
 
 def _clock(case: _Case) -> str:
-    time = to_datetime(int(case.cases.time[case.row]), case.cases.scope.timezone)
+    time = to_datetime(int(case.cases.clock[case.row]), case.cases.scope.timezone)
     return f"sees it on a {time:%A} at {time:%H:%M}"
 
 

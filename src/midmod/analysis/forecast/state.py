@@ -13,9 +13,23 @@ from midmod.features.history.tokens import TextSample
 from midmod.features.history.topics import TopicShares
 from midmod.features.history.words import WordIndex
 from midmod.runtime.arrays import Floats
+from midmod.runtime.clock import DAY
 
 PIECE = 16_384
 """Rows whose features are held at a time."""
+
+
+def without_silence(scope: Scope) -> Scope:
+    """The scope as of its last post, if that was over a day before the cutoff.
+
+    When a whole study falls silent, the collection has stopped, and not the accounts.
+    """
+    posts, window = scope.corpus.posts, scope.post_range()
+    seen = ~posts.embedded[window][::-1]
+    if not seen.any():
+        return scope
+    last = int(posts.time[window.stop - 1 - np.argmax(seen)])
+    return scope.at(last + 1) if scope.cutoff - last > DAY else scope
 
 
 def past_at(scope: Scope, so_far: History) -> Past:

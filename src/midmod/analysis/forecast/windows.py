@@ -59,7 +59,7 @@ class ForecastWindowModel:
             raise ValueError("the model's lengths of time are not all above 0")
 
     def scorer(self, scope: Scope, days: float) -> "_Scorer":
-        shares = None
+        scope, shares = state.without_silence(scope), None
         if self.on_topic and scope.subject.topics:
             shares = state.shares_at(scope, self.half_life)
         return _Scorer(self, scope, days, state.past_at(scope, History(self.half_life)), shares)
@@ -90,7 +90,7 @@ class _Scorer:
         if self.model.on_topic and self.shares:
             effects |= self.model.on_topic.effects(columns)
         time = np.full(len(edges), self.scope.cutoff)
-        cases = Cases(self.scope, self.past, time, edges.followee, edges.follower, columns)
+        cases = Cases(self.scope, self.past, time, time, edges.followee, edges.follower, columns)
         return explain(cases, effects, self.model.any_subject)
 
     def _columns(self, edges: Edges) -> Columns:
@@ -115,6 +115,7 @@ class _Scorer:
 
 
 def train_window_model(scope: Scope, days: float) -> ForecastWindowModel:
+    scope = state.without_silence(scope)
     window, everything = lessons.window_length(scope, days), scope.about(None)
     on_topic = _train_topic(scope, window) if scope.subject.topics else None
 

@@ -134,8 +134,8 @@ def _enter_reactions(scope: Scope, start: int, end: int, enter: Enter) -> None:
 def _enter_by_topic(scope: Scope, start: int, end: int, enter: Enter) -> None:
     posts, reactions = scope.corpus.posts, scope.corpus.reactions
     items = timeline_posts(scope, start, end)
-    for name, rows in (("posted", ~posts.is_repost[items]), ("reposted", posts.is_repost[items])):
-        chosen = items[rows]
+    for name, which in (("posted", ~posts.is_repost[items]), ("reposted", posts.is_repost[items])):
+        chosen = items[which]
         enter(name, posts.time[chosen], posts.author[chosen], scope.on_topic[chosen])
     rows, time, author, actor = _among_observed(scope, scope.about(None).diffusions(start, end))
     on = scope.on_topic[reactions.story[rows]]

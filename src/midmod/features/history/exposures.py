@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import named_accounts, names
 from midmod.features.history.pairs import Columns, Past, author_columns, levels, pair_columns
-from midmod.features.history.standing import utc_hour
 from midmod.features.history.tokens import Tokens
 from midmod.features.history.words import ECHOES, TRAITS, WordIndex
 from midmod.runtime.arrays import Bools, Floats, Ints
@@ -26,7 +25,9 @@ class Shown:
     """Some posts, real or drafted, and the followers who see each."""
 
     time: Ints
-    """Of each post, like the next three."""
+    """Of each post, like the next four."""
+    clock: Ints
+    """The moment that gives its hour and weekday."""
     author: Ints
     tokens: Tokens
     form: dict[str, Floats]
@@ -47,6 +48,7 @@ class Shown:
             np.bincount(named_accounts(scope, distinct)[0], minlength=len(distinct))
         )
         return cls(
+            posts.time[distinct],
             posts.time[distinct],
             posts.author[distinct],
             known.of(scope.corpus, distinct),
@@ -70,6 +72,7 @@ class Shown:
         }
         return cls(
             np.array([scope.cutoff]),
+            np.array([scope.cutoff]),
             np.array([author]),
             Tokens.of_draft(text),
             {name: np.array([value]) for name, value in form.items()},
@@ -86,6 +89,7 @@ class Shown:
             posts = np.arange(first, max(first, int(np.searchsorted(self.first_row, stop))))
             yield Shown(
                 self.time[posts],
+                self.clock[posts],
                 self.author[posts],
                 self.tokens.take(posts),
                 {name: column[posts] for name, column in self.form.items()},
@@ -112,7 +116,7 @@ def exposure_columns(past: Past, words: WordIndex, shown: Shown, timezone: str) 
     traits, echoes = words.read(shown.tokens, shown.time, shown.first_row, follower)
     of_posts = author_columns(past, shown.time, author) | _trait_columns(traits)
     of_posts |= {f"form.{name}": column for name, column in shown.form.items()}
-    of_posts |= _clock_columns(shown.time, timezone)
+    of_posts |= _clock_columns(shown.clock, timezone) | {"data.depth": words.depth(shown.time)}
     of_posts["form.author_busy"] = np.log(past.read("active", shown.time, author).counts[3] + 0.3)
     sizes = np.diff(shown.first_row)
     table = np.repeat(np.array(list(of_posts.values()), np.float32), sizes, axis=1)
@@ -123,7 +127,7 @@ def exposure_columns(past: Past, words: WordIndex, shown: Shown, timezone: str) 
     active = past.read("active", time, follower)
     columns |= levels("awake.active", np.log(active.counts + 0.3))
     columns["awake.recency"] = past.recency(active)
-    columns["awake.hour"] = past.standing.hours[follower, np.repeat(utc_hour(shown.time), sizes)]
+    columns["awake.hour"] = past.standing.habit(follower, np.repeat(shown.clock, sizes))
     columns |= {f"echo.{name}": row for name, row in zip(ECHOES, np.log1p(echoes), strict=True)}
     columns[MENTION] = shown.mentioned.astype(np.float32)
     return columns
@@ -145,7 +149,7 @@ def _trait_columns(traits: Floats) -> Columns:
 def _clock_columns(time: Ints, timezone: str) -> Columns:
     hour = hour_of_week(time, timezone)
     columns = {"clock.weekend": (hour >= 5 * 24).astype(np.float32)}
-    for turns in (1, 2):
+    for turns in (1, 2, 3, 4):
         angle = hour * np.float32(turns * np.pi / 12)
         columns |= {f"clock.sine_{turns}": np.sin(angle), f"clock.cosine_{turns}": np.cos(angle)}
     return columns

@@ -128,7 +128,8 @@ def _factors(table: Any, start: Floats) -> Floats:
             sizes = np.sqrt(np.maximum(squares, 1e-12 * squares[-1] + 1e-30))
             basis = (image @ (directions / sizes)).astype(np.float32)
     places: Floats = basis[:, -RANK:] * np.sqrt(sizes[-RANK:])
-    return places / (np.linalg.norm(places, axis=1, keepdims=True) + 1e-12)
+    places /= np.linalg.norm(places, axis=1, keepdims=True) + 1e-12
+    return places
 
 
 @kernel

@@ -59,7 +59,7 @@ def _rates(
     past: Past, group: str, wanted: dict[str, int], time: Ints, account: Ints, days: Floats
 ) -> Columns:
     """Logarithms of events a day, for some ledgers at their few longest half-lives."""
-    columns = {}
+    columns: Columns = {}
     for ledger, count in wanted.items():
         counts = past.read(ledger, time, account).counts[:count]
         columns |= levels(f"{group}.{ledger}", np.log((counts + 0.5) / days[:count]))

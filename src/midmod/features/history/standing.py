@@ -9,7 +9,7 @@ from midmod.features.history.events import History, timeline_posts
 from midmod.features.history.ledger import find_keys
 from midmod.features.history.likeness import Likeness
 from midmod.features.history.tokens import Tokens
-from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.arrays import Array, Bools, Floats, Ints
 from midmod.runtime.clock import DAY, HOUR
 
 _MOST_POSTS = 2_000_000
@@ -31,7 +31,7 @@ class Standing:
     feed: Floats
     """The logarithm of the sum of its followees' draws, which compete for its attention."""
     hours: Floats
-    """Accounts x 24: the logarithm of its activity in a UTC hour, against its mean."""
+    """The rows of ``likeness`` x 24: the logarithm of activity in a UTC hour, against the mean."""
     first_edge: Ints
     edge_follower: Ints
     likeness: Likeness
@@ -42,7 +42,7 @@ class Standing:
         studied = scope.corpus.facts.studied
         observed = np.append(scope.observed[:studied], False)
 
-        def known(column: Floats | Ints, otherwise: Floats | int) -> Floats:
+        def known(column: Array, otherwise: Array | int) -> Array:
             column = np.append(column[:studied], 0)
             return np.where(observed & ~np.isnan(column), column, otherwise)
 
@@ -53,21 +53,19 @@ class Standing:
         draw = (caused + 0.5) / (followers + 5)
         usual = np.median(draw[observed]) if observed.any() else 1
         feed = np.bincount(edges.follower, draw[edges.followee], studied + 1) + 5 * usual
-        sizes = (
-            followers,
-            followees,
-            known(accounts.follower_count, followers),
-            known(accounts.following_count, followees),
-        )
+        likeness = Likeness.of(scope, history, tokens)
         return cls(
-            np.maximum(known(accounts.observed_from, scope.cutoff), scope.since),
-            *(np.log1p(np.maximum(size, 0)).astype(np.float32) for size in sizes),
-            np.log(draw).astype(np.float32),
-            np.log(feed).astype(np.float32),
-            _hours(scope, history.half_life),
-            np.append(0, np.cumsum(followers)),
-            np.ascontiguousarray(edges.follower, np.int32),
-            Likeness.of(scope, history, tokens),
+            start=np.maximum(known(accounts.observed_from, scope.cutoff), scope.since),
+            followers=_log_size(followers),
+            followees=_log_size(followees),
+            profile_followers=_log_size(known(accounts.follower_count, followers)),
+            profile_followees=_log_size(known(accounts.following_count, followees)),
+            draw=np.log(draw).astype(np.float32),
+            feed=np.log(feed).astype(np.float32),
+            hours=_hours(scope, history.half_life, likeness),
+            first_edge=np.append(0, np.cumsum(followers)),
+            edge_follower=np.ascontiguousarray(edges.follower, np.int32),
+            likeness=likeness,
         )
 
     def rows(self, accounts: Ints) -> Ints:
@@ -76,16 +74,24 @@ class Standing:
     def is_edge(self, followee: Ints, follower: Ints) -> Bools:
         return find_keys(self.first_edge, self.edge_follower, followee, follower) >= 0
 
+    def habit(self, account: Ints, time: Ints) -> Floats:
+        return self.hours[self.likeness.row[account], _utc_hour(time)]
 
-def utc_hour(time: Ints) -> Ints:
+
+def _log_size(size: Array) -> Floats:
+    logs: Floats = np.log1p(np.maximum(size, 0)).astype(np.float32)
+    return logs
+
+
+def _utc_hour(time: Ints) -> Ints:
     return time % DAY // HOUR
 
 
-def _hours(scope: Scope, half_life: float) -> Floats:
-    posts, rows = scope.corpus.posts, scope.corpus.facts.studied + 1
+def _hours(scope: Scope, half_life: float, likeness: Likeness) -> Floats:
+    posts, rows = scope.corpus.posts, len(likeness.vectors)
     start = scope.cutoff - int(half_life)
     items = timeline_posts(scope, start)[-_MOST_POSTS:]
-    cells = posts.author[items] * 24 + utc_hour(posts.time[items])
+    cells = likeness.row[posts.author[items]] * 24 + _utc_hour(posts.time[items])
     counts = np.bincount(cells, minlength=rows * 24).reshape(rows, 24).astype(np.float32)
     # A post is mostly passed on within an hour or two, so the next hour counts as well.
     counts += np.roll(counts, -1, axis=1) + 2

@@ -12,6 +12,8 @@ from midmod.runtime.arrays import Floats
 
 _PRIOR_EVENTS = 1.0
 """An account's share is pulled toward everyone's with the weight of this many on-topic events."""
+_MEAN_WEIGHT = 2 / 3
+"""About what an event has faded to at the longest half-life. Dividing by it restores counts."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class TopicShares:
     def of(cls, scope: Scope, history: History) -> "TopicShares":
         accounts = np.arange(scope.corpus.facts.studied + 1)
         now = np.full(len(accounts), scope.cutoff)
-        on, total = {}, {}
+        on: dict[str, Floats] = {}
+        total: dict[str, Floats] = {}
         for name in ("posted", "reposted", "caused", "passed"):
             off, on[name] = (
                 history.ledgers[name].read(now, accounts, np.full_like(accounts, side)).counts
@@ -62,7 +65,8 @@ class TopicShares:
 
     def columns(self, edges: Edges, reach: float) -> Columns:
         """``reach`` is the window's length over the longest half-life."""
-        edges, columns = self.rows(edges), {}
+        edges = self.rows(edges)
+        columns: Columns = {}
         for group, account, name, half_lives in (
             ("author_topic", edges.followee, "posted", (0, 1, 2)),
             ("author_topic", edges.followee, "caused", (0,)),
@@ -95,7 +99,8 @@ class TopicShares:
         feed = np.bincount(known.follower, weight * share[known.followee], size)
         mix = feed / np.maximum(np.bincount(known.follower, weight, size), 1e-12)
         used = (mix > 0) & (self.total["passed"][0] > 0)
-        seen, expected = self.on["passed"][0] * used, self.total["passed"][0] * mix
+        seen = self.on["passed"][0] * used / _MEAN_WEIGHT
+        expected = self.total["passed"][0] * mix / _MEAN_WEIGHT
         level = (seen[used].sum() + 5) / (expected[used].sum() + 5)
         expected *= level
         excess = ((seen - expected)[used] ** 2 - expected[used]).sum()

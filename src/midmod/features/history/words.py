@@ -39,6 +39,8 @@ class WordIndex:
     """Of each item, like the next two."""
     author: Ints
     passed_before: Ints
+    before_cutoff: int
+    """How many of the items came before the cutoff."""
 
     @classmethod
     def of(cls, scope: Scope, tokens: Tokens) -> "WordIndex":
@@ -46,13 +48,22 @@ class WordIndex:
         time, shared = posts.time[tokens.posts], posts.shared_author[tokens.posts]
         passed = (shared >= 0) & scope.was_observed(shared, time)
         kind = np.where(posts.is_repost[tokens.posts], FROM_OUTSIDE + passed, WRITTEN)
-        past = int(tokens.offsets[np.searchsorted(time, scope.cutoff)])
-        buckets = 1 << min(20, max(12, past.bit_length()))
+        past = int(np.searchsorted(time, scope.cutoff))
+        buckets = 1 << min(20, max(12, int(tokens.offsets[past]).bit_length()))
         item = np.repeat(np.arange(len(time), dtype=np.int32), np.diff(tokens.offsets))
         lists = (tokens.hashes & (buckets - 1)).view(np.int32) * _KINDS + kind.astype(np.int8)[item]
         first_use, uses = _grouped(lists, item, buckets * _KINDS)
         passed_before = np.append(0, np.cumsum(kind == PASSED)).astype(np.int32)
-        return cls(first_use, uses, time, posts.author[tokens.posts], passed_before)
+        return cls(first_use, uses, time, posts.author[tokens.posts], passed_before, past)
+
+    def depth(self, time: Ints) -> Floats:
+        """The logarithm of the items before each time, against those before the cutoff.
+
+        Echoes grow with it, though reposts do not, so a model needs it to keep its level.
+        """
+        share = (np.searchsorted(self.time, time) + 1) / (self.before_cutoff + 1)
+        depth: Floats = np.log(np.clip(share, 0.1, 2))
+        return depth
 
     def read(
         self, tokens: Tokens, time: Ints, first_row: Ints, follower: Ints
@@ -91,7 +102,8 @@ def _grouped(lists: Ints, item: Ints, count: int) -> tuple[Ints, Ints]:
 @inline
 def _uses_before(first_use: Ints, uses: Ints, which: int, item: int) -> int:
     """How many of a list's uses are by earlier items."""
-    first, stop = np.int64(first_use[which]), np.int64(first_use[which + 1])
+    first: int = first_use[which]
+    stop: int = first_use[which + 1]
     if first == stop or uses[first] >= item:
         return 0
     return last_below(uses, first, stop, item) + 1 - first
@@ -128,13 +140,13 @@ def _read(
                     theirs[np.uint64(found)] = item
                     found += row_of[np.uint32(authors[np.uint32(item)])] >= 0
                 for item in theirs[:found]:
-                    row = np.uint32(row_of[np.uint32(authors[np.uint32(item)])])
+                    at = np.uint32(row_of[np.uint32(authors[np.uint32(item)])])
                     days = (time[post] - times[np.uint32(item)]) * (1 / DAY)
                     lately, today = (1 + days / 4) ** 2, (1 + days * 4) ** 2
                     share = rarity / (lately * today)
-                    echoes[row, np.uint64(column)] += rarity
-                    echoes[row, np.uint64(column + 1)] += share * today
-                    echoes[row, np.uint64(column + 2)] += share * lately
+                    echoes[at, np.uint64(column)] += rarity
+                    echoes[at, np.uint64(column + 1)] += share * today
+                    echoes[at, np.uint64(column + 2)] += share * lately
         for row in range(first_row[post], first_row[post + 1]):
             for column in range(echoes.shape[1]):  # For a follower who is listed twice.
                 echoes[row, column] = echoes[row_of[follower[row]], column]
