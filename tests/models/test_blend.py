@@ -45,6 +45,13 @@ def test_the_variance_covers_the_truth():
     assert np.mean(covered) == pytest.approx(0.9, abs=0.07)
 
 
+def test_a_feature_that_hardly_varies_is_not_magnified():
+    rows, rng = planted(lambda x: x[0], 600)
+    rows.columns[1] *= 1e-40
+    blend, later = fit_blend(rows, 1.0, 1, rng), rows.columns + np.float32([[0], [1e-4], [0], [0]])
+    assert blend.logits(later)[0] == pytest.approx(blend.logits(rows.columns)[0], abs=0.01)
+
+
 def test_the_level_shift_undoes_a_bias():
     rows, _ = planted(lambda x: x[0] - 2, 20_000)
     assert level_shift(rows.columns[0] + 3, rows.y, rows.weights) == pytest.approx(-5, abs=0.06)

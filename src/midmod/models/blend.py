@@ -12,6 +12,8 @@ from midmod.runtime.arrays import Bools, Floats
 _DRAWS = 23
 _REACH = 8.0
 """Standard deviations beyond which a feature counts for no more."""
+_LEAST_SD = 0.01
+"""Features are logarithms, cosines or flags, so a smaller spread is not worth magnifying."""
 _SWITCH_ON = 3.0
 _BLOCK = 2048
 
@@ -88,7 +90,7 @@ def fit_blend(
 ) -> Blend:
     """``epochs`` is for the networks, and 0 leaves them out. ``switched``: see ``Blend.lines``."""
     scaler = Scaler.fit(rows.columns.T)
-    centre, factor = scaler.mean.astype(np.float32), scaler.factor.astype(np.float32)
+    centre, factor = np.array([scaler.mean, np.minimum(scaler.factor, 1 / _LEAST_SD)], np.float32)
     on = rows.columns[-1] > 0 if switched else np.zeros(len(rows.y), bool)
     if switched:
         centre[-1], factor[-1] = 0, _SWITCH_ON
