@@ -163,7 +163,7 @@ def _warn(
     return Trend(
         table=later_posts if asked and later_posts is not None else in_progress,
         context=Context.of(scope),
-        notes=(*notes, _AS_COLLECTED, follow_up.note(), *_snapshot_notes(scope)),
+        notes=(*notes, _AS_COLLECTED, follow_up.note(), *caveats.about_snapshots(scope)),
         size=question.size,
         first=question.first,
         minutes=question.minutes,
@@ -183,8 +183,3 @@ def _later(warning: EarlyWarning) -> Forecasts:
         past = Cascades.of(earlier, earlier.cutoff)
         warning = EarlyWarning.prepare(earlier, past, warning.question)
     return Forecasts.of_later_posts(warning, whole)
-
-
-def _snapshot_notes(scope: Scope) -> list[str]:
-    """Without a graph the early warning uses no edges, so it needs no word on them."""
-    return [note for note in caveats.about_the_cutoff(scope) if "edges" not in note]

@@ -46,7 +46,7 @@ class FollowUp:
         return f"{self.length / MINUTE:.1f} minutes"
 
     def note(self) -> str:
-        rule = f"A cascade counts as finished once it has been watched for {self} after its start"
+        rule = f"A cascade counts as finished {self} after its prediction"
         if self.cut_short:
             return (
                 f"{rule}. The data is too short to wait longer, and cascades here grow for longer "

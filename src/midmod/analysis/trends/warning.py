@@ -43,7 +43,9 @@ class Yardstick:
 
     def surprise(self, cascades: Cascades, shots: Snapshots, follow_up: FollowUp) -> Floats:
         promised = np.vecdot(pace(cascades, shots, self.usual_age), self.slopes[:-1])
-        return np.log(_size_when_finished(cascades, shots, follow_up)) - promised - self.slopes[-1]
+        log_size = np.log(_size_when_finished(cascades, shots, follow_up))
+        surprise: Floats = log_size - promised - self.slopes[-1]
+        return surprise
 
 
 @dataclass(frozen=True)
