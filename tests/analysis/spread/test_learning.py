@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 
+from midmod.analysis.fitting import post_model
+from midmod.analysis.spread import outcomes
 from midmod.analysis.spread.learning import learn
 from midmod.analysis.spread.outcomes import Outcomes
 from midmod.analysis.spread.reach_backtest import crps
 from midmod.models.appeal import GRID, Appeal, hazard_for, mean_chance, multipliers
+from midmod.runtime.clock import DAY
 from tests.studies import scope_of
 
 
@@ -48,10 +51,14 @@ def test_a_rare_kind_of_hit_is_found():
     assert hazard_for(chances, shares) == pytest.approx(hazards, rel=0.005)
 
 
-def test_a_sample_of_posts_stands_for_them_all(study):
+@pytest.mark.parametrize("scored", [False, True])
+def test_a_sample_of_posts_stands_for_them_all(study, scored, monkeypatch):
+    monkeypatch.setattr(outcomes, "_MOST_PROBED", 8000)
     scope = scope_of(study)
-    every = Outcomes.of(scope, scope.observed, scope.start, scope.cutoff, scope.cutoff)
-    sample, weights = every.sample(scope, learn(scope, "forecast").rates, 2000, scope.rng())
+    every = Outcomes.of(scope, scope.observed, scope.start + DAY, scope.cutoff, scope.cutoff)
+    scorer = post_model(scope, "forecast").scorer(scope.at(scope.start + DAY), scope.cutoff)
+    rates = learn(scope, "forecast").rates
+    sample, weights = every.sample(scope, rates, 2000, scorer if scored else None)
     assert len(weights) == pytest.approx(2000, abs=3)
     assert weights.sum() == pytest.approx(len(every.posts), rel=0.03)
     assert weights @ sample.sizes == pytest.approx(every.sizes.sum(), rel=0.03)

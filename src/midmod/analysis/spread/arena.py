@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from midmod.analysis.result import Context
-from midmod.cascade import Network, Scenario, simulate
+from midmod.cascade import Network, Scenario, checks, simulate
+from midmod.cascade.simulation import MOST_RUNS
 from midmod.errors import InputError
 from midmod.runtime.arrays import Bools, Ints
 from midmod.runtime.workers import Workers
@@ -123,6 +124,16 @@ def check_hours(hours: float | None, option: str = "--hours") -> float:
     if hours is not None and not 0 < hours <= _LONGEST_HOURS:
         raise InputError(f"{option} must be above 0 and at most {_LONGEST_HOURS:,}, not {hours:g}.")
     return math.inf if hours is None else float(hours)
+
+
+def check_runs(runs: int | None) -> None:
+    if runs is not None:
+        checks.count(runs, "number of runs", MOST_RUNS)
+
+
+def hours_after(word: str, hours: float | None) -> str:
+    """Such as " within 2 hours", or nothing."""
+    return f" {word} {hours:g} hour{'s' * (hours != 1)}" if hours else ""
 
 
 def among(size: int, context: Context | None) -> str:

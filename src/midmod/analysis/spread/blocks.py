@@ -16,6 +16,8 @@ from midmod.analysis.spread.arena import (
     among,
     amount,
     check_hours,
+    check_runs,
+    hours_after,
     listed,
 )
 from midmod.analysis.spread.choices import MOST_FOLLOWED, RANDOM, Choice
@@ -46,7 +48,7 @@ class BlockChoice(Choice):
 
     def headline(self) -> str:
         who = f"these {self.budget:,} accounts" if self.budget > 1 else "this account"
-        when = f" after {self.after_hours:g} hours" if self.after_hours else ""
+        when = hours_after("after", self.after_hours)
         return (
             f"Among {among(self.accounts, self.context)}, blocking {who}{when} is expected to "
             f"prevent {amount(self.gain())} of {amount(self.mean_active - self.starting_accounts)} "
@@ -89,6 +91,7 @@ class Plan:
 
 
 def block(arena: Arena, plan: Plan, runs: int | None) -> BlockChoice:
+    check_runs(runs)
     return arena.cached("blocks", [plan, runs], BlockChoice, lambda: _block(arena, plan, runs))
 
 
@@ -111,19 +114,8 @@ def _block(arena: Arena, plan: Plan, runs: int | None) -> BlockChoice:
     if idle := int((blocks.gains == 0).sum()):
         notes = (f"{idle} of the picks prevent nothing by themselves in the simulations.", *notes)
     return BlockChoice(
-        table=arena.table(
-            blocks.accounts,
-            gain=blocks.gains,
-            total=np.cumsum(blocks.gains),
-            survival=survived,
-            followers=network.follower_counts[blocks.accounts],
-        ),
-        context=arena.context,
+        **choices.describe(arena, network, blocks, survived),
         notes=notes,
-        model=arena.model,
-        accounts=network.size,
-        captured_share=arena.captured_share(),
-        budget=plan.budget,
         runs=runs,
         comparison=comparison,
         starting_accounts=len(opening.accounts),

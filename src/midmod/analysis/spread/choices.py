@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pyarrow as pa
 
 from midmod.analysis.predictors import LEVEL
 from midmod.analysis.result import TableResult
-from midmod.cascade import Network
+from midmod.analysis.spread.arena import Arena
+from midmod.cascade import Blocks, Network, Seeds
 from midmod.errors import InputError
 from midmod.models.inputs import standard_errors
 from midmod.runtime.arrays import Bools, Floats, Ints
@@ -67,6 +68,21 @@ class Choice(TableResult):
             titles={"gain": self.gain_title},
         )
         return {"gain": chart}
+
+
+def describe(
+    arena: Arena, network: Network, picks: Seeds | Blocks, survived: pa.Array
+) -> dict[str, Any]:
+    """The fields of a ``Choice`` that are the same for seeds and blocks."""
+    table = arena.table(
+        picks.accounts,
+        gain=picks.gains,
+        total=np.cumsum(picks.gains),
+        survival=survived,
+        followers=network.follower_counts[picks.accounts],
+    )
+    about = {"context": arena.context, "model": arena.model, "accounts": network.size}
+    return about | {"table": table, "budget": len(table), "captured_share": arena.captured_share()}
 
 
 def check_budget(budget: int) -> int:

@@ -94,10 +94,9 @@ def _dynamics(scope: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, b
     edges = past.edges[steady[past.edges.followee] & steady[past.edges.follower]]
     chances = fitted.scorer(past, start).typical(edges).probability if len(edges) else np.zeros(0)
     rates = Rates.of(past, np.flatnonzero(steady), edges, chances)
-    sample, weights = outcomes.sample(scope, rates, _MOST_POSTS, scope.rng())
-    hops = None
-    if knows_text:
-        hops = FirstHops.of_posts(scope, rates, fitted.scorer(past, scope.cutoff), sample.posts)
+    scorer = fitted.scorer(past, scope.cutoff) if knows_text else None
+    sample, weights = outcomes.sample(scope, rates, _MOST_POSTS, scorer)
+    hops = None if scorer is None else FirstHops.of_posts(scope, rates, scorer, sample.posts)
     with one_blas_thread:
         fit = fit_dynamics(_evidence(scope, rates, sample, weights, hops))
     # Reposts by no edge come from everyone, so they grow with the number of accounts.

@@ -5,13 +5,15 @@ from typing import Self
 
 import numpy as np
 
+from midmod.analysis.predictors import PostScorer
 from midmod.analysis.spread.parents import first_by_each
-from midmod.analysis.spread.rates import Rates
+from midmod.analysis.spread.rates import Rates, rough_levels
 from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Bools, Floats, Ints
 
 _MOST_DIFFUSIONS = 100_000
 _MOST_EXPOSURES = 1_000_000
+_MOST_PROBED = 80_000
 _LEAST_POSTS = 50
 
 
@@ -38,25 +40,50 @@ class Outcomes:
         return cls(posts, np.diff(ends, prepend=0), rows)
 
     def sample(
-        self, scope: Scope, rates: Rates, most: int, rng: np.random.Generator
+        self, scope: Scope, rates: Rates, most: int, scorer: PostScorer | None = None
     ) -> tuple["Outcomes", Floats]:
-        """Some posts, and how many each stands for. Those that did or should go far are kept."""
-        authors = rates.number(scope.corpus.posts.author[self.posts])
-        levels, followers = rates.levels[authors], np.diff(rates.starts)[authors]
-        interest = self.sizes + levels + (self.sizes.mean() + levels.mean()) / 2 + 1e-9
-        low, high = 0.0, 1 / interest.min()
+        """Some posts, and how many each stands for. Those that did or should go far are kept.
+
+        With a scorer, that is judged from each post and not just its author. Otherwise a promising
+        post that flopped would be missed, or would stand for dozens.
+        """
+        rng, authors = scope.rng(most), rates.number(scope.corpus.posts.author[self.posts])
+        levels, pool = rates.levels[authors], self
+        weights: Floats = np.ones(len(authors))
+        if scorer is not None:
+            pool, kept, weights = self._thin(levels, weights, _MOST_PROBED, None, rng)
+            authors = authors[kept]
+            levels = rough_levels(scope, rates, scorer, pool.posts)
+        followers = np.diff(rates.starts)[authors]
+        sample, _, weights = pool._thin(levels, weights, most, followers, rng)
+        return sample, weights
+
+    def _thin(
+        self,
+        levels: Floats,
+        weights: Floats,
+        most: int,
+        followers: Ints | None,
+        rng: np.random.Generator,
+    ) -> tuple["Outcomes", Bools, Floats]:
+        """Given each post's followers, large cascades and audiences make the sample smaller."""
+        interest = weights * (self.sizes + levels)
+        interest += weights * interest.sum() / weights.sum() / 2 + 1e-9
+        high = 1 / interest.min()
+        low = high / 1e12
         for _ in range(24):
-            middle = np.sqrt(low * high) if low else high / 1e6
+            middle = np.sqrt(low * high)
             chances = np.minimum(middle * interest, 1)
-            light = (
+            light = followers is None or (
                 chances @ self.sizes < _MOST_DIFFUSIONS and chances @ followers < _MOST_EXPOSURES
             )
             fits = chances.sum() < (most if light else _LEAST_POSTS)
             low, high = (middle, high) if fits else (low, middle)
         chances = np.minimum(high * interest, 1)
-        # Systematic sampling, in an order that spreads it evenly over outcomes and authors.
+        # Systematic sampling, in an order that spreads it evenly over outcomes and levels.
         order = np.lexsort((levels, self.sizes > 0))
         kept = np.zeros(len(order), bool)
         kept[order] = np.diff(np.floor(np.cumsum(chances[order]) + rng.random()), prepend=0) > 0
         diffusions = self.diffusions[np.repeat(kept, self.sizes)]
-        return Outcomes(self.posts[kept], self.sizes[kept], diffusions), 1 / chances[kept]
+        sample = Outcomes(self.posts[kept], self.sizes[kept], diffusions)
+        return sample, kept, (weights / chances)[kept]

@@ -9,6 +9,7 @@ import numpy as np
 from midmod.analysis import fitting
 from midmod.analysis.fitting import Model
 from midmod.analysis.predictors import Exposures, PostScorer
+from midmod.cascade import firing
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Floats, Ints
@@ -17,13 +18,17 @@ from midmod.runtime.clock import DAY
 RECENT_DAYS = 90
 _SUREST = 0.99
 _PIECE = 100_000
+_PROBES = 4
+_PER_NAME = 0.03
 _PRIOR_REPOSTS = 0.5
+_LARGEST_LIFT = 4.0
+"""Later hops compound, so a larger one would let a single odd post reach everyone."""
 _CARRIED = 0.5
 """The part of a post's first-hop promise, in logs, that holds beyond its author's followers."""
 
 
 def hazard_of(probability: Floats) -> Floats:
-    return -np.log1p(-np.minimum(probability, _SUREST, dtype=np.float32))
+    return firing.hazard_of(np.minimum(probability, _SUREST))
 
 
 def recent(scope: Scope) -> int:
@@ -79,9 +84,7 @@ class Rates:
     def leaving(self, accounts: Ints) -> tuple[Ints, Ints]:
         """The edges of each account in turn, and where each account's begin among those."""
         lengths = self.starts[accounts + 1] - self.starts[accounts]
-        offsets = np.append(0, np.cumsum(lengths))
-        firsts = np.repeat(self.starts[accounts] - offsets[:-1], lengths)
-        return firsts + np.arange(offsets[-1]), offsets
+        return firing.positions(self.starts, accounts), firing.row_starts(lengths)
 
 
 def sums(values: Floats, starts: Ints) -> Floats:
@@ -118,7 +121,7 @@ class FirstHops:
         ratios = np.log((hazard + 1e-12) / (rates.hazard[edges] + 1e-12))
         # A mean of logs, so that naming one follower changes little for the rest.
         promise = sums(ratios, starts) / np.maximum(np.diff(starts), 1)
-        return cls(hazard, starts, np.exp(_CARRIED * promise))
+        return cls(hazard, starts, np.minimum(np.exp(_CARRIED * promise), _LARGEST_LIFT))
 
     @classmethod
     def of_posts(cls, scope: Scope, rates: Rates, scorer: PostScorer, posts: Ints) -> Self:
@@ -127,11 +130,30 @@ class FirstHops:
         edges, starts = rates.leaving(authors)
         followers = rates.members[rates.edges.follower[edges]]
         cases = Exposures(np.repeat(posts, np.diff(starts)), followers)
-        pieces = (cases[at : at + _PIECE] for at in range(0, len(edges), _PIECE))
-        chances = [
-            each.probability for each in scope.corpus.workers.threads(scorer.estimate, pieces)
-        ]
-        return cls.of(rates, authors, np.concatenate([np.zeros(0), *chances]))
+        return cls.of(rates, authors, _chances(scope, scorer, cases))
 
     def __getitem__(self, post: int) -> Floats:
         return self.hazard[self.starts[post] : self.starts[post + 1]]
+
+
+def rough_levels(scope: Scope, rates: Rates, scorer: PostScorer, posts: Ints) -> Floats:
+    """Each post's level, from the accounts that it names and a few followers drawn by hazard."""
+    authors = rates.number(scope.corpus.posts.author[posts])
+    levels = rates.levels[authors]
+    heard = np.flatnonzero(levels > 0)
+    first, last = rates.starts[authors[heard], None], rates.starts[authors[heard] + 1, None] - 1
+    before = np.append(0, np.cumsum(rates.hazard, dtype=float))
+    marks = before[first] + np.outer(levels[heard], (np.arange(_PROBES) + 0.5) / _PROBES)
+    edges = (np.searchsorted(before, marks) - 1).clip(first, last).ravel()
+    cases = Exposures(np.repeat(posts[heard], _PROBES), rates.members[rates.edges.follower[edges]])
+    ratios = hazard_of(_chances(scope, scorer, cases)) / (rates.hazard[edges] + 1e-12)
+    levels[heard] *= ratios.reshape(-1, _PROBES).mean(axis=1)
+    starts = scope.corpus.posts.address_start
+    rough: Floats = levels + _PER_NAME * (starts[posts + 1] - starts[posts])
+    return rough
+
+
+def _chances(scope: Scope, scorer: PostScorer, cases: Exposures) -> Floats:
+    pieces = (cases[at : at + _PIECE] for at in range(0, len(cases.post), _PIECE))
+    estimates = scope.corpus.workers.threads(scorer.estimate, pieces)
+    return np.concatenate([np.zeros(0), *(each.probability for each in estimates)])

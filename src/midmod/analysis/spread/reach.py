@@ -9,7 +9,15 @@ import pyarrow as pa
 
 from midmod.analysis.predictors import LEVEL
 from midmod.analysis.result import TableResult
-from midmod.analysis.spread.arena import Arena, Origin, among, amount, check_hours
+from midmod.analysis.spread.arena import (
+    Arena,
+    Origin,
+    among,
+    amount,
+    check_hours,
+    check_runs,
+    hours_after,
+)
 from midmod.cascade import Network, simulate
 from midmod.errors import InputError
 from midmod.runtime.arrays import Floats, Ints
@@ -55,7 +63,7 @@ class Reach(TableResult):
     """The counts by hour, if the network has delays."""
 
     def headline(self) -> str:
-        within = "" if self.hours is None else f" within {self.hours:g} hours"
+        within = hours_after("within", self.hours)
         low, high = (end - self.starting_accounts for end in (self.active_low, self.active_high))
         exposed = ""
         if self.mean_exposed is not None:
@@ -109,6 +117,7 @@ class ReachByHour(TableResult):
 
 def reach(arena: Arena, origin: Origin, hours: float | None, runs: int | None) -> Reach:
     horizon = check_hours(hours)
+    check_runs(runs)
     return arena.cached(
         "reach", [origin, hours, runs], Reach, lambda: _reach(arena, origin, horizon, runs)
     )

@@ -10,7 +10,7 @@ from midmod.analysis import fitting
 from midmod.analysis.fitting import Model
 from midmod.analysis.predictors import LEVEL
 from midmod.analysis.result import TableResult
-from midmod.analysis.spread.arena import among
+from midmod.analysis.spread.arena import among, check_runs
 from midmod.analysis.spread.hazards import Hazards, chance_of
 from midmod.analysis.spread.learning import Learned, modelled
 from midmod.analysis.spread.outcomes import Outcomes
@@ -64,7 +64,7 @@ class ReachBacktest(TableResult):
 
     def headline(self) -> str:
         reposts = self.table.to_pylist()[0]
-        verdict = "better than" if self.skill_low > 0 else "no better or worse than"
+        verdict = "better than" if self.skill_low > 0 else "not clearly different from"
         verdict = "worse than" if self.skill_high < 0 else verdict
         return (
             f"For {self.posts:,} posts in the {self.days:.3g} days after the cutoff, the "
@@ -82,6 +82,7 @@ class ReachBacktest(TableResult):
 
 
 def backtest_reach(scope: Scope, model: Model, days: float, runs: int) -> ReachBacktest:
+    check_runs(runs)
     arena = StudyArena(scope, model)
     return arena.cached(
         "reach-backtest", [days, runs], ReachBacktest, lambda: _backtest(arena, model, days, runs)
@@ -100,9 +101,9 @@ def _backtest(arena: StudyArena, model: Model, days: float, runs: int) -> ReachB
         )
     learned = arena.learned(knows_text=True)
     rates, source = learned.rates, modelled(scope, model)
-    sample, weights = real.sample(scope, rates, _MOST_POSTS, scope.rng(1))
-    say(f"Simulating {len(weights):,} real posts")
     scorer = fitting.post_model(source, model).scorer(source, end)
+    sample, weights = real.sample(scope, rates, _MOST_POSTS, scorer)
+    say(f"Simulating {len(weights):,} real posts")
     authors = rates.number(corpus.posts.author[sample.posts])
     hops = FirstHops.of_posts(scope, rates, scorer, sample.posts)
     gone = np.flatnonzero(~steady[rates.members])

@@ -17,7 +17,7 @@ _AUTHOR_PRIOR = 3.0
 _EDGE_PRIOR = 1.0
 """In reposts: the part of an estimate that does not come from its own history."""
 _RESAMPLES = 20
-_LARGE_NETWORK = 500_000
+_LARGE_NETWORK = 100_000
 
 
 @dataclass(frozen=True)

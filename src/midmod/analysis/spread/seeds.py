@@ -8,7 +8,16 @@ from typing import Literal, Self, get_args
 import numpy as np
 
 from midmod.analysis.spread import choices
-from midmod.analysis.spread.arena import Accounts, Arena, among, amount, check_hours, listed
+from midmod.analysis.spread.arena import (
+    Accounts,
+    Arena,
+    among,
+    amount,
+    check_hours,
+    check_runs,
+    hours_after,
+    listed,
+)
 from midmod.analysis.spread.choices import MOST_FOLLOWED, RANDOM, Choice
 from midmod.cascade import Network, Scenario, Seeds, choose_seeds, simulate
 from midmod.errors import InputError
@@ -79,7 +88,7 @@ class SeedChoice(Choice):
     """In the model, the seeds reach at least this share of what the best would."""
 
     def headline(self) -> str:
-        within = "" if self.hours is None else f" within {self.hours:g} hours"
+        within = hours_after("within", self.hours)
         own = self.budget if self.objective == "reposts" else 0
         ours, followed, random = (
             amount(self.gain(*name) - own) for name in ((), (MOST_FOLLOWED,), (RANDOM,))
@@ -94,6 +103,7 @@ class SeedChoice(Choice):
 
 
 def seed(arena: Arena, aim: Aim, runs: int | None) -> SeedChoice:
+    check_runs(runs)
     return arena.cached("seeds", [aim, runs], SeedChoice, lambda: _seed(arena, aim, runs))
 
 
@@ -132,19 +142,8 @@ def _seed(arena: Arena, aim: Aim, runs: int | None) -> SeedChoice:
         seeds.accounts, uncertain, lambda drawn: aim.choose(arena, drawn, allowed).accounts
     )
     return SeedChoice(
-        table=arena.table(
-            seeds.accounts,
-            gain=seeds.gains,
-            total=np.cumsum(seeds.gains),
-            survival=survived,
-            followers=network.follower_counts[seeds.accounts],
-        ),
-        context=arena.context,
+        **choices.describe(arena, network, seeds, survived),
         notes=choices.shaky_picks(survived) + opening.notes,
-        model=arena.model,
-        accounts=network.size,
-        captured_share=arena.captured_share(),
-        budget=aim.budget,
         runs=runs,
         comparison=comparison,
         objective=aim.objective,

@@ -27,6 +27,7 @@ from midmod.runtime.clock import DAY, HOUR, show
 from midmod.store.codec import Value
 
 _LEAST_POSTS = 4
+_LATEST = 100_000
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,13 @@ class StudyArena(Arena):
         if origin.post is not None:
             return self._in_progress(origin.post)
         authors = self.find(origin.accounts)
-        hops = None if origin.text is None else self._draft(authors, origin.text)
-        return self._open(Scenario(authors), authors, hops)
+        if origin.text is None:
+            return self._open(Scenario(authors), authors, None)
+        opening = self._open(Scenario(authors), authors, self._draft(authors, origin.text))
+        if (self.scope.corpus.posts.text_row[self.scope.post_range()][-_LATEST:] >= 0).any():
+            return opening
+        note = "The study's posts have no text, so the draft's words say little."
+        return replace(opening, notes=(note, *opening.notes))
 
     def seeding(self) -> Opening:
         return self._open(Scenario([]), np.arange(len(self.rates)), None)
