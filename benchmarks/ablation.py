@@ -17,7 +17,7 @@ from midmod.analysis.forecast.windows import fit_any_subject
 from midmod.analysis.labels import Audience, label_edges
 from midmod.features.history.events import History
 from midmod.features.history.exposures import MENTION, Shown, exposure_columns
-from midmod.features.history.pairs import Past, edge_columns
+from midmod.features.history.pairs import Past, window_columns
 from midmod.models.metrics import average_precision, roc_auc
 from midmod.runtime.clock import DAY
 
@@ -50,7 +50,7 @@ def score_edges(scope):
     taught = lessons.window_lessons(scope, lessons.window_length(scope, WINDOW / DAY))
     labels = label_edges(scope, scope.cutoff, scope.cutoff + WINDOW)
     past = state.past_at(scope, History(lessons.half_life_of(scope)))
-    columns = edge_columns(past, scope.cutoff, labels.edges.followee, labels.edges.follower)
+    columns = window_columns(past, scope.cutoff, labels.edges.followee, labels.edges.follower)
     for name, predictor in variants(scope, taught, fit_any_subject):
         yield name, MEASURES[0], average_precision(labels.diffused, predictor.logits(columns)[0])
 

@@ -56,6 +56,10 @@ def test_likeness_finds_the_camps(two_camps):
     for kind in ("follows", "tags", "words"):
         assert cosines[kind][0] > 0.5 > -0.5 > cosines[kind][1]
     assert not cosines["reposts"].any()
+    detail = likeness.in_detail(find("a3,a3,b3"), find("a4,b4,a4"))[KINDS.index("follows")]
+    # Each shares four of its five stars with the five others in its camp, of twelve accounts.
+    usual = 5 * 0.8 / 12 + 0.01
+    assert np.exp(detail) == pytest.approx(np.array([0.81, 0.01, 0.01]) / usual, rel=1e-4)
 
 
 def test_echoes_count_a_followers_earlier_uses_of_rare_tokens(two_camps):

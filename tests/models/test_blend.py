@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from midmod.models.blend import Rows, fit_blend, level_shift
+from midmod.models.blend import Prior, Rows, fit_blend, level_shift
 from midmod.models.logistic import sigmoid
 
 
@@ -21,7 +21,9 @@ def test_the_networks_learn_an_interaction_that_the_regression_cannot():
 
     rows, rng = planted(truth, 12_000)
     errors = [
-        np.abs(fit_blend(rows, 1.0, epochs, rng).logits(rows.columns)[0] - truth(rows.columns))
+        np.abs(
+            fit_blend(rows, Prior(1.0), epochs, rng).logits(rows.columns)[0] - truth(rows.columns)
+        )
         for epochs in (0, 25)
     ]
     assert errors[1].mean() < 0.45 * errors[0].mean()
@@ -32,7 +34,7 @@ def test_switched_rows_have_their_own_regression():
         return np.where(x[-1], 1 - x[0], x[0] - 2)
 
     rows, rng = planted(truth, 12_000)
-    logits = fit_blend(rows, 1.0, 0, rng, switched=True).logits(rows.columns)[0]
+    logits = fit_blend(rows, Prior(1.0), 0, rng, switched=True).logits(rows.columns)[0]
     assert np.abs(logits - truth(rows.columns)).mean() < 0.1
 
 
@@ -40,7 +42,7 @@ def test_the_variance_covers_the_truth():
     covered = []
     for seed in range(30):
         rows, rng = planted(lambda x: x[0] - 1, 600, seed)
-        logits, variance = fit_blend(rows, 2.0, 0, rng).logits(rows.columns)
+        logits, variance = fit_blend(rows, Prior(2.0), 0, rng).logits(rows.columns)
         covered.append(np.abs(logits - rows.columns[0] + 1) < 1.645 * np.sqrt(variance))
     assert np.mean(covered) == pytest.approx(0.9, abs=0.07)
 
@@ -48,7 +50,10 @@ def test_the_variance_covers_the_truth():
 def test_a_feature_that_hardly_varies_is_not_magnified():
     rows, rng = planted(lambda x: x[0], 600)
     rows.columns[1] *= 1e-40
-    blend, later = fit_blend(rows, 1.0, 1, rng), rows.columns + np.float32([[0], [1e-4], [0], [0]])
+    blend, later = (
+        fit_blend(rows, Prior(1.0), 1, rng),
+        rows.columns + np.float32([[0], [1e-4], [0], [0]]),
+    )
     assert blend.logits(later)[0] == pytest.approx(blend.logits(rows.columns)[0], abs=0.01)
 
 
@@ -59,7 +64,7 @@ def test_the_level_shift_undoes_a_bias():
 
 def test_damaged_weights_are_refused():
     rows, rng = planted(lambda x: x[0], 600)
-    blend = fit_blend(rows, 1.0, 1, rng)
+    blend = fit_blend(rows, Prior(1.0), 1, rng)
     for damage in ({"centre": blend.centre[1:]}, {"lines": blend.lines * np.nan}):
         with pytest.raises(ValueError, match="weights"):
             replace(blend, **damage)

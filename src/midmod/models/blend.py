@@ -30,6 +30,14 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Prior:
+    """Of the slopes, per standard deviation of their features."""
+
+    sd: float
+    mean: Floats | None = None
+
+
+@dataclass(frozen=True)
 class Blend:
     centre: Floats
     factor: Floats
@@ -86,7 +94,7 @@ class Blend:
 
 
 def fit_blend(
-    rows: Rows, prior_sd: float, epochs: int, rng: np.random.Generator, switched: bool = False
+    rows: Rows, prior: Prior, epochs: int, rng: np.random.Generator, switched: bool = False
 ) -> Blend:
     """``epochs`` is for the networks, and 0 leaves them out. ``switched``: see ``Blend.lines``."""
     scaler = Scaler.fit(rows.columns.T)
@@ -101,11 +109,11 @@ def fit_blend(
         known = {"weights": rows.weights[chosen], "offset": rows.offset[chosen]}
         return fit_logistic(x[chosen], rows.y[chosen], **known, prior_mean=prior_mean, prior_sd=sd)
 
-    posteriors = [regress(~on, None, prior_sd)]
+    posteriors = [regress(~on, prior.mean, prior.sd)]
     if on.any():
         # The rarer rows borrow the others' slopes, halved, and have an intercept of their own.
         borrowed = np.append(posteriors[0].mean[0], posteriors[0].mean[1:] / 2)
-        posteriors.append(regress(on, borrowed, np.append(4, np.full(len(centre), prior_sd))))
+        posteriors.append(regress(on, borrowed, np.append(4, np.full(len(centre), prior.sd))))
     blend = replace(blend, lines=_lines(posteriors, rng))
     if not epochs:
         return blend

@@ -164,6 +164,8 @@ def test_nothing_after_a_post_changes_its_features(network, tmp_path, monkeypatc
         found |= scorer._columns(scorer._shown(cases))
         found |= {"posts": scorer.estimate(cases), "reasons": scorer.reasons(cases)}
         found["typical"] = posts.scorer(scope, cutoff).typical(scope.edges)
+        edge_columns = windows.scorer(scope, 5)._columns(scope.edges)
+        found |= {f"edge {name}": column for name, column in edge_columns.items()}
         found["windows"] = windows.scorer(scope, 5).estimate(scope.edges)
         return {name: pack(value) for name, value in found.items()}
 

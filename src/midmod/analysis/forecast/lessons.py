@@ -15,7 +15,7 @@ from midmod.corpus.edges import Edges, pair_keys
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import History, data_span, named_accounts
 from midmod.features.history.exposures import Shown, exposure_columns
-from midmod.features.history.pairs import Columns, Past, edge_columns
+from midmod.features.history.pairs import Columns, Past, window_columns
 from midmod.features.history.standing import Standing
 from midmod.features.history.tokens import TextSample, Tokens
 from midmod.features.history.topics import TopicShares
@@ -83,7 +83,7 @@ def window_lessons(scope: Scope, window: int) -> list[Lesson]:
         rows, weights = sample_classes(labels.diffused, _MOST_POSITIVES, _MOST_NEGATIVES, rng)
         edges, y = labels.edges[rows], labels.diffused[rows]
         past = Past(history, Standing.of(then, history, tokens))
-        columns = edge_columns(past, then.cutoff, edges.followee, edges.follower)
+        columns = window_columns(past, then.cutoff, edges.followee, edges.follower)
         first = _first_diffusions(then, edges, labels.diffusions)
         return Lesson(then.cutoff, columns, y, _sampling_offset(y, weights), weights, first)
 

@@ -18,12 +18,12 @@ from midmod.features.history.exposures import MENTION, Shown, exposure_columns
 from midmod.features.history.pairs import EDGE_GROUPS, Columns, Past, edge_columns
 from midmod.features.history.tokens import MOST_TEXTS, TextSample, Tokens
 from midmod.features.history.words import WordIndex
-from midmod.models.blend import fit_blend
+from midmod.models.blend import Prior, fit_blend
 from midmod.models.logistic import fit_logistic
 from midmod.runtime.arrays import Bools, Floats, Ints
 
-_PRIOR_SD = 0.1
-_TYPICAL_PRIOR_SD = 0.05
+_PRIOR = Prior(0.1)
+_TYPICAL_PRIOR = Prior(0.05)
 _EPOCHS = 15
 _TOPIC_SHIFT_SD = 0.2
 
@@ -150,7 +150,7 @@ def _learn(scope: Scope) -> _Learned:
 
 def fit_known_post(scope: Scope, course: Course, epochs: int = _EPOCHS) -> Predictor:
     switched = course.names[-1] == MENTION
-    return Predictor.of(course, fit_blend(course.rows, _PRIOR_SD, epochs, scope.rng(), switched))
+    return Predictor.of(course, fit_blend(course.rows, _PRIOR, epochs, scope.rng(), switched))
 
 
 def _fit_any_post(scope: Scope, whole: Course) -> Predictor:
@@ -159,4 +159,4 @@ def _fit_any_post(scope: Scope, whole: Course) -> Predictor:
     weights = course.rows.weights * course.joined("weights")
     weights /= weights[course.rows.y].mean()
     rows = replace(course.rows, offset=np.zeros(len(weights)), weights=weights)
-    return Predictor.of(course, fit_blend(rows, _TYPICAL_PRIOR_SD, 0, scope.rng()), rows)
+    return Predictor.of(course, fit_blend(rows, _TYPICAL_PRIOR, 0, scope.rng()), rows)

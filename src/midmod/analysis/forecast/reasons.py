@@ -39,6 +39,7 @@ _LIKENESS = {
     "follows": "follows much the same accounts as this author",
     "reposts": "reposts much the same accounts as this author",
     "names": "mentions much the same accounts as this author",
+    "contacts": "is in touch with much the same accounts as this author",
     "tags": "uses much the same tags as this author",
     "words": "uses much the same words as this author",
 }

@@ -17,15 +17,24 @@ from midmod.analysis.predictors import Estimate, Reason
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import History
-from midmod.features.history.pairs import Columns, Past, edge_columns
+from midmod.features.history.pairs import Columns, Past, window_columns
 from midmod.features.history.topics import TopicShares
-from midmod.models.blend import Blend, fit_blend, level_shift
+from midmod.models.blend import Blend, Prior, fit_blend, level_shift
 from midmod.models.logistic import fit_logistic
 from midmod.runtime.arrays import Floats
 from midmod.runtime.clock import DAY
 
 _PRIOR_SD = 0.05
+_PRIOR = (
+    ("recency", -0.025),
+    ("follower.expected", 0.1),
+    ("likeness.", 0.05),
+    *((part, 0.025) for part in ("pair.", "contact.", "author.caused")),
+    *((part, 0.025) for part in ("follower.passed", "follower.reposted")),
+)
+"""Slopes per standard deviation, by part of a name: history, contact and likeness all help."""
 _EPOCHS = 10
+_LEAST_FOR_NETWORKS = 1_000
 _USUAL_GROWTH = 0.9
 _GROWTH_SD = 0.15
 _TOPIC_PRIOR = {
@@ -94,7 +103,7 @@ class _Scorer:
         return explain(cases, effects, self.model.any_subject)
 
     def _columns(self, edges: Edges) -> Columns:
-        columns = edge_columns(self.past, self.scope.cutoff, edges.followee, edges.follower)
+        columns = window_columns(self.past, self.scope.cutoff, edges.followee, edges.follower)
         if self.shares:
             columns |= self.shares.columns(edges, self.days * DAY / self.model.half_life)
         return columns
@@ -121,7 +130,7 @@ def train_window_model(scope: Scope, days: float) -> ForecastWindowModel:
 
     def train() -> ForecastWindowModel:
         course = Course.of(lessons.window_lessons(everything, window))
-        _require_events(everything, course)
+        require_positives(everything, _distinct_events(course))
         predictor = fit_any_subject(everything, course)
         growth = _growth(everything, window, course, predictor.blend)
         return ForecastWindowModel(lessons.half_life_of(scope), window / DAY, growth, predictor)
@@ -131,12 +140,16 @@ def train_window_model(scope: Scope, days: float) -> ForecastWindowModel:
 
 
 def fit_any_subject(scope: Scope, course: Course, epochs: int = _EPOCHS) -> Predictor:
-    return Predictor.of(course, fit_blend(course.rows, _PRIOR_SD, epochs, scope.rng()))
+    """Overlapping windows repeat their positives, so the prior is tightened to match."""
+    events = _distinct_events(course)
+    means = [next((mean for part, mean in _PRIOR if part in name), 0) for name in course.names]
+    prior = Prior(_PRIOR_SD * math.sqrt(events / course.joined("y").sum()), np.array(means))
+    epochs *= events >= _LEAST_FOR_NETWORKS
+    return Predictor.of(course, fit_blend(course.rows, prior, epochs, scope.rng()))
 
 
-def _require_events(scope: Scope, course: Course) -> None:
-    """Windows may overlap, so one diffusion can be a positive in several."""
-    require_positives(scope, len(np.unique(course.joined("event")[course.joined("y")])))
+def _distinct_events(course: Course) -> int:
+    return len(np.unique(course.joined("event")[course.joined("y")]))
 
 
 def _growth(scope: Scope, window: int, course: Course, blend: Blend) -> float:
@@ -152,7 +165,7 @@ def _growth(scope: Scope, window: int, course: Course, blend: Blend) -> float:
 
 def _train_topic(scope: Scope, window: int) -> Predictor:
     course = Course(lessons.topic_lessons(scope, window), tuple(_TOPIC_PRIOR))
-    _require_events(scope, course)
+    require_positives(scope, _distinct_events(course))
     rows = course.rows
     posterior = fit_logistic(
         rows.columns.T,

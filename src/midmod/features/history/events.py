@@ -110,6 +110,7 @@ def _enter_posts(scope: Scope, start: int, end: int, enter: Enter) -> None:
     position, named = named_accounts(scope, items[~is_repost])
     time, author = time[~is_repost][position], author[~is_repost][position]
     enter("pair_named", time, author, named)
+    enter("naming", time, author)
     enter("was_named", time, named)
 
 

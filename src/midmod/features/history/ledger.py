@@ -51,8 +51,7 @@ class Ledger:
     def extended(self, time: Ints, account: Ints, other: Ints | None = None) -> "Ledger":
         """With a new stretch of events, in time order. The old stretch is summed up."""
         account, other = _as_keys(account, other)
-        owner = np.repeat(np.arange(len(self.first_key) - 1), np.diff(self.first_key))
-        old = pair_keys(owner, self.other)
+        old = pair_keys(self._owner, self.other)
         keys = np.sort(np.concatenate([old, pair_keys(account, other)]))
         keys = keys[np.diff(keys, prepend=-1) != 0]
         first_key = np.append(0, np.cumsum(np.bincount(keys >> 32)))
@@ -78,6 +77,15 @@ class Ledger:
         table = np.zeros((LEVELS + 1, len(slot)), np.float32)
         _read(self.first_entry, self.time, self.counts, slot, time, self._decay, table)
         return Reading(table[:LEVELS], table[LEVELS])
+
+    def totals(self, time: int) -> tuple[Ints, Ints, Floats]:
+        """Both halves of every key, and its count at the longest half-life."""
+        owner = self._owner
+        return owner, self.other, self.read(np.full(len(owner), time), owner, self.other).counts[0]
+
+    @property
+    def _owner(self) -> Ints:
+        return np.repeat(np.arange(len(self.first_key) - 1), np.diff(self.first_key))
 
     @property
     def _decay(self) -> float:

@@ -18,7 +18,7 @@ from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.kernels import kernel
 from midmod.text.tokens import is_hashtag
 
-KINDS = ("follows", "reposts", "names", "tags", "words")
+KINDS = ("follows", "reposts", "names", "contacts", "tags", "words")
 RANK = 16
 _MOST_ACCOUNTS = 60_000
 _MOST_ENTRIES = 1_000_000
@@ -28,11 +28,41 @@ Entries = tuple[Ints, Ints, Floats]
 
 
 @dataclass(frozen=True)
+class Profiles:
+    """A table itself, by row. It keeps the rare things that two accounts share and few factors
+    cannot, such as a home town's paper."""
+
+    first_entry: Ints
+    thing: Ints
+    weight: Floats
+    usual: Floats
+    """Each row's mean cosine with the others."""
+
+    @classmethod
+    def of(cls, table: Any) -> "Profiles":
+        """From things x accounts. Row 0 is added, and is empty."""
+        by_account = table.T.tocsr()
+        total = by_account @ table.sum(axis=1)
+        usual = np.append(0, np.maximum(total - 1, 0) / max(len(total), 1)).astype(np.float32)
+        first_entry = np.append(0, by_account.indptr).astype(np.int64)
+        return cls(first_entry, by_account.indices.astype(np.int32), by_account.data, usual)
+
+    def above_usual(self, first: Ints, second: Ints) -> Floats:
+        """The logarithm of each pair's cosine over what is usual for its two rows."""
+        spread = np.zeros(self.thing.max(initial=0) + 1, np.float32)
+        cosines = _overlaps(self.first_entry, self.thing, self.weight, first, second, spread)
+        usual = np.sqrt(self.usual[first] * self.usual[second])
+        ratios: Floats = np.log((cosines + 0.01) / (usual + 0.01))
+        return ratios
+
+
+@dataclass(frozen=True)
 class Likeness:
     row: Ints
     """Each studied account's row, and a last entry for all others. Row 0 is all zeros."""
     vectors: Floats
     """Rows x ``KINDS`` x ``RANK``, each of length 1 or 0."""
+    profiles: list[Profiles]
 
     @classmethod
     def of(cls, scope: Scope, history: History, tokens: Tokens) -> "Likeness":
@@ -46,12 +76,17 @@ class Likeness:
         row[accounts] = np.arange(1, len(accounts) + 1)
         vectors = np.zeros((len(accounts) + 1, len(KINDS), RANK), np.float32)
         start = scope.rng().standard_normal((len(accounts), RANK + 8), np.float32)
+        profiles = []
         for kind, (account, thing, weight) in enumerate(_tables(scope, history, tokens)):
             at = row[np.minimum(account, len(row) - 1)] - 1
-            if (known := at >= 0).any():
-                table = _weighted(at[known], thing[known], weight[known], len(accounts))
-                vectors[1:, kind] = _factors(table, start)
-        return cls(row, vectors)
+            table = _weighted(at[at >= 0], thing[at >= 0], weight[at >= 0], len(accounts))
+            vectors[1:, kind] = _factors(table, start)
+            profiles.append(Profiles.of(table))
+        return cls(row, vectors, profiles)
+
+    def in_detail(self, first: Ints, second: Ints) -> list[Floats]:
+        """For each of ``KINDS``. Slower than ``between``, and fastest with ``first`` sorted."""
+        return [one.above_usual(self.row[first], self.row[second]) for one in self.profiles]
 
     def between(self, first: Ints, second: Ints) -> Floats:
         """``KINDS`` x pairs: cosines, and 0 where either account has nothing to go by."""
@@ -72,10 +107,12 @@ def _tables(scope: Scope, history: History, tokens: Tokens) -> Iterator[Entries]
     window = slice(max(window.start, window.stop - _MOST_ENTRIES), window.stop)
     rows = np.flatnonzero(reactions.author[window] >= 0) + window.start
     yield _with_self(reactions.actor[rows], reactions.author[rows], fade(reactions.time[rows]))
-    ledger = history.ledgers["pair_named"]
-    owner = np.repeat(np.arange(len(ledger.first_key) - 1), np.diff(ledger.first_key))
-    counts = ledger.read(np.full(len(owner), scope.cutoff), owner, ledger.other).counts[0]
-    yield _with_self(owner[counts > 0], ledger.other[counts > 0], counts[counts > 0])
+    named, passed = (
+        history.ledgers[name].totals(scope.cutoff) for name in ("pair_named", "pair_passed")
+    )
+    yield _with_self(*named)
+    one, other, counts = (np.concatenate(both) for both in zip(named, passed, strict=True))
+    yield np.append(one, other), np.append(other, one), np.append(counts, counts)
 
     time = posts.time[tokens.posts]
     stop = int(np.searchsorted(time, scope.cutoff))
@@ -98,7 +135,7 @@ def _weighted(row: Ints, thing: Ints, weight: Floats, rows: int) -> Any:
     """Things x accounts, by log count and rarity, with each account's column of length 1."""
     from scipy import sparse
 
-    table = sparse.csr_array((weight, (thing, row)), shape=(int(thing.max()) + 1, rows))
+    table = sparse.csr_array((weight, (thing, row)), shape=(int(thing.max(initial=0)) + 1, rows))
     table = table[np.flatnonzero(np.diff(table.indptr) > 1)]
     users = np.diff(table.indptr)
     table.data = np.log1p(table.data) * np.repeat(np.log((rows + 1) / users), users).astype("f4")
@@ -130,6 +167,28 @@ def _factors(table: Any, start: Floats) -> Floats:
     places: Floats = basis[:, -RANK:] * np.sqrt(sizes[-RANK:])
     places /= np.linalg.norm(places, axis=1, keepdims=True) + 1e-12
     return places
+
+
+@kernel
+def _overlaps(
+    first_entry: Ints, thing: Ints, weight: Floats, first: Ints, second: Ints, spread: Floats
+) -> Floats:
+    """Dot products of sparse rows. The first row is spread out once for all its pairs."""
+    products = np.zeros(len(first), np.float32)
+    held = 0
+    for pair in range(len(first)):
+        if first[pair] != held:
+            for entry in range(first_entry[held], first_entry[held + 1]):
+                spread[thing[entry]] = 0
+            held = first[pair]
+            for entry in range(first_entry[held], first_entry[held + 1]):
+                spread[thing[entry]] = weight[entry]
+        entries = slice(first_entry[second[pair]], first_entry[second[pair] + 1])
+        things, weights, total = thing[entries], weight[entries], np.float32(0)
+        for at in range(len(things)):
+            total += spread[np.uint32(things[at])] * weights[at]
+        products[pair] = total
+    return products
 
 
 @kernel

@@ -106,3 +106,16 @@ def edge_columns(past: Past, time: int, followee: Ints, follower: Ints) -> Colum
     followee, follower = past.standing.rows(followee), past.standing.rows(follower)
     times = np.full(len(followee), time)
     return author_columns(past, times, followee) | pair_columns(past, times, followee, follower)
+
+
+def window_columns(past: Past, time: int, followee: Ints, follower: Ints) -> Columns:
+    """An edge's columns, and some that stand in for the texts of posts that are not yet written."""
+    columns, likeness = edge_columns(past, time, followee, follower), past.standing.likeness
+    followee, follower = past.standing.rows(followee), past.standing.rows(follower)
+    times = np.full(len(followee), time)
+    for group, account in (("author", followee), ("follower", follower)):
+        days, row = past.observed_days(times, account), likeness.row[account]
+        columns |= _rates(past, group, {"naming": 1}, times, account, days)
+        columns |= {f"{group}.{name}": share[row] for name, share in past.standing.style.items()}
+    names = (f"likeness.{kind}_in_detail" for kind in KINDS)
+    return columns | dict(zip(names, likeness.in_detail(followee, follower), strict=True))

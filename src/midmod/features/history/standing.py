@@ -13,6 +13,7 @@ from midmod.runtime.arrays import Array, Bools, Floats, Ints
 from midmod.runtime.clock import DAY, HOUR
 
 _MOST_POSTS = 2_000_000
+_STYLES = ("has_url", "has_hashtag", "has_media", "directed", "is_reply")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Standing:
     """The logarithm of the sum of its followees' draws, which compete for its attention."""
     hours: Floats
     """The rows of ``likeness`` x 24: the logarithm of activity in a UTC hour, against the mean."""
+    style: dict[str, Floats]
+    """By the same rows: the logarithm of a trait's share of its originals, against everyone's."""
     first_edge: Ints
     edge_follower: Ints
     likeness: Likeness
@@ -54,6 +57,7 @@ class Standing:
         usual = np.median(draw[observed]) if observed.any() else 1
         feed = np.bincount(edges.follower, draw[edges.followee], studied + 1) + 5 * usual
         likeness = Likeness.of(scope, history, tokens)
+        items = timeline_posts(scope, scope.cutoff - int(history.half_life))[-_MOST_POSTS:]
         return cls(
             start=np.maximum(known(accounts.observed_from, scope.cutoff), scope.since),
             followers=_log_size(followers),
@@ -62,7 +66,8 @@ class Standing:
             profile_followees=_log_size(known(accounts.following_count, followees)),
             draw=np.log(draw).astype(np.float32),
             feed=np.log(feed).astype(np.float32),
-            hours=_hours(scope, history.half_life, likeness),
+            hours=_hours(scope, items, likeness),
+            style=_style(scope, items, likeness, history.half_life / 4),
             first_edge=np.append(0, np.cumsum(followers)),
             edge_follower=np.ascontiguousarray(edges.follower, np.int32),
             likeness=likeness,
@@ -87,13 +92,26 @@ def _utc_hour(time: Ints) -> Ints:
     return time % DAY // HOUR
 
 
-def _hours(scope: Scope, half_life: float, likeness: Likeness) -> Floats:
+def _hours(scope: Scope, items: Ints, likeness: Likeness) -> Floats:
     posts, rows = scope.corpus.posts, len(likeness.vectors)
-    start = scope.cutoff - int(half_life)
-    items = timeline_posts(scope, start)[-_MOST_POSTS:]
     cells = likeness.row[posts.author[items]] * 24 + _utc_hour(posts.time[items])
     counts = np.bincount(cells, minlength=rows * 24).reshape(rows, 24).astype(np.float32)
     # A post is mostly passed on within an hour or two, so the next hour counts as well.
     counts += np.roll(counts, -1, axis=1) + 2
     hours: Floats = np.log(counts / counts.mean(axis=1, keepdims=True))
     return hours
+
+
+def _style(scope: Scope, items: Ints, likeness: Likeness, half_life: float) -> dict[str, Floats]:
+    posts, rows = scope.corpus.posts, len(likeness.vectors)
+    items = items[~posts.is_repost[items]][-_MOST_POSTS // 4 :]
+    row, sentiment = likeness.row[posts.author[items]], posts.sentiment[items]
+    weight = np.exp2((posts.time[items] - scope.cutoff) / half_life)
+    traits = {name: getattr(posts, name)[items] > 0 for name in _STYLES}
+    traits |= {"positive": sentiment >= 0.05, "negative": sentiment <= -0.05}
+    total, style = np.bincount(row, weight, rows), {}
+    for name, has in traits.items():
+        count = np.bincount(row, weight * has, rows)
+        usual = (count.sum() + 1) / (total.sum() + 2)
+        style[name] = np.log((count / usual + 5) / (total + 5)).astype(np.float32) * has.any()
+    return style
