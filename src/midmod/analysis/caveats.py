@@ -39,8 +39,8 @@ def about_snapshots(scope: Scope) -> list[str]:
         )
     if scope.cutoff > corpus.facts.end + DAY:
         notes.append(
-            f"The data ends on {show(corpus.facts.end, scope.timezone)}, before the cutoff. The "
-            "time between is read as silence."
+            f"The data ends on {show(corpus.facts.end, scope.timezone)}, before the cutoff, "
+            "so nothing is known of the time between."
         )
     return notes
 
