@@ -99,9 +99,18 @@ def _dynamics(scope: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, b
     hops = None if scorer is None else FirstHops.of_posts(scope, rates, scorer, sample.posts)
     with one_blas_thread:
         fit = fit_dynamics(_evidence(scope, rates, sample, weights, hops))
+    return _carried(fit, rates, current_rates(scope, model)), False
+
+
+def _carried(fit: Dynamics, then: Rates, now: Rates) -> Dynamics:
+    """The fit, for the rates at the cutoff."""
+    scales = fit.scales.copy()
     # Reposts by no edge come from everyone, so they grow with the number of accounts.
-    growth = np.where(np.arange(len(fit.scales)) >= NEAR, scope.observed.sum() / len(rates), 1)
-    return replace(fit, scales=fit.scales * growth), False
+    scales[[NEAR, FAR]] *= len(now) / len(then)
+    # Later hops compound, so they keep the mean that was seen and do not follow the model's drift.
+    if then.hazard.any() and now.hazard.any():
+        scales[LATER] *= then.hazard.mean(dtype=float) / now.hazard.mean(dtype=float)
+    return replace(fit, scales=scales)
 
 
 def _evidence(
