@@ -63,6 +63,11 @@ def test_a_post_in_progress_starts_from_its_reposters_and_fades(study, planted):
         study.reach(post=post, as_of="2024-01-01T06:00")
 
 
+def test_a_cutoff_long_after_the_data_learns_from_its_end(study, star):
+    later = study.reach(star, as_of="2026-06-01")
+    assert later.mean_reposts == pytest.approx(study.reach(star).mean_reposts, rel=0.1)
+
+
 def test_exported_edges_read_back(study, star, tmp_path):
     study.export("edges").save(tmp_path / "edges.csv")
     edges = study.edge_probabilities().to_pandas()

@@ -73,8 +73,8 @@ def learn(
     return Learned(rates or current_rates(source, model), dynamics, tuple(notes))
 
 
-def _dynamics(scope: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, bool]:
-    fitted = fitting.post_model(scope, model)
+def _dynamics(asked: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, bool]:
+    fitted, scope = fitting.post_model(asked, model), asked.without_silence()
     for start in (recent(scope), (scope.start + scope.cutoff) // 2):
         past = scope.at(start)
         steady = past.observed & scope.observed
@@ -83,7 +83,7 @@ def _dynamics(scope: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, b
             break
     else:
         if scope.subject.topics:
-            return learn(scope.about(None), model, knows_text=knows_text).dynamics, True
+            return learn(asked.about(None), model, knows_text=knows_text).dynamics, True
     if len(outcomes.diffusions) < LEAST_POSITIVES:
         raise TooLittleData(
             f"studied accounts passed on each other's posts only {len(outcomes.diffusions)} times "
@@ -99,7 +99,7 @@ def _dynamics(scope: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, b
     hops = None if scorer is None else FirstHops.of_posts(scope, rates, scorer, sample.posts)
     with one_blas_thread:
         fit = fit_dynamics(_evidence(scope, rates, sample, weights, hops))
-    return _carried(fit, rates, current_rates(scope, model)), False
+    return _carried(fit, rates, current_rates(asked, model)), False
 
 
 def _carried(fit: Dynamics, then: Rates, now: Rates) -> Dynamics:

@@ -15,7 +15,7 @@ from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.clock import DAY
 
-RECENT_DAYS = 90
+_RECENT_DAYS = 90
 _SUREST = 0.99
 _PIECE = 100_000
 _PROBES = 4
@@ -31,9 +31,9 @@ def hazard_of(probability: Floats) -> Floats:
     return firing.hazard_of(np.minimum(probability, _SUREST))
 
 
-def recent(scope: Scope) -> int:
+def recent(scope: Scope, days: float = _RECENT_DAYS) -> int:
     """The beginning of the time that shows how accounts behave now."""
-    return scope.cutoff - int(fitting.usual_days(scope, RECENT_DAYS) * DAY)
+    return scope.without_silence().cutoff - int(fitting.usual_days(scope, days) * DAY)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ class Resamples:
     @classmethod
     def of(cls, scope: Scope, hazards: Hazards) -> Self:
         reactions, rates, past = scope.corpus.reactions, hazards.rates, scope.reaction_range()
-        start = scope.cutoff - _LONGEST_DAYS * DAY
+        start = scope.without_silence().cutoff - _LONGEST_DAYS * DAY
         if past.stop - past.start > _MOST_REACTIONS:
             start = max(start, int(reactions.time[past.stop - _MOST_REACTIONS]))
         outcomes = Outcomes.of(scope.about(None), scope.observed, start, scope.cutoff, scope.cutoff)

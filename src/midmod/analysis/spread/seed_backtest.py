@@ -74,7 +74,7 @@ def backtest_seeds(
     """The cutoffs are ``days`` apart. They begin at the user's, or else end with the data."""
     if not 1 <= cutoffs <= _MOST_CUTOFFS:
         raise InputError(f"--cutoffs must be from 1 to {_MOST_CUTOFFS}, not {cutoffs}.")
-    end = scope.corpus.facts.end
+    end = scope.corpus.common_end
     if days is None:
         room = end - scope.cutoff if chosen_cutoff else (end - scope.start) / 2
         days = min(30.0, max(room, 1) / cutoffs / DAY)

@@ -23,10 +23,11 @@ from midmod.corpus.columns import REPOST
 from midmod.corpus.scope import Scope
 from midmod.errors import InputError, TooLittleData
 from midmod.runtime.arrays import Bools, Floats, Ints
-from midmod.runtime.clock import DAY, HOUR, show
+from midmod.runtime.clock import HOUR, show
 from midmod.store.codec import Value
 
 _LEAST_POSTS = 4
+_POSTING_DAYS = 30
 _LATEST = 100_000
 
 
@@ -86,7 +87,7 @@ class StudyArena(Arena):
 
     def posting(self, least: int) -> Bools:
         scope = self.scope.about(None)
-        posts = scope.originals(scope.cutoff - int(fitting.usual_days(scope) * DAY))
+        posts = scope.originals(recent(scope, _POSTING_DAYS))
         counts = np.bincount(scope.corpus.posts.author[posts], minlength=len(scope.observed))
         counts = counts[self.rates.members]
         enough = next((n for n in (_LEAST_POSTS, 1) if (counts >= n).sum() >= least), 0)
