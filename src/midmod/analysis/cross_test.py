@@ -66,13 +66,16 @@ class CrossTest(TableResult):
     def charts(self) -> dict[str, "Chart"]:
         from midmod.charts import heatmap
 
-        details = ("auc", "withheld_f1")
-        title = "F1 across topics"
-        return {
-            "matrix": heatmap(
-                self.table, "tested_on", "trained_on", "f1", details=details, title=title
-            )
-        }
+        matrix = heatmap(
+            self.table,
+            "tested_on",
+            "trained_on",
+            "f1",
+            details=("auc", "withheld_f1"),
+            title="F1 across topics",
+            titles={"auc": "AUC", "withheld_f1": "F1, labels withheld"},
+        )
+        return {"matrix": matrix}
 
 
 def cross_test(scope: Scope, pools: Mapping[str, Subject]) -> CrossTest:
