@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from midmod.corpus.columns import LIKE, REPLY
 from midmod.corpus.scope import Scope
 from midmod.features.catalogue import PAPER
 from midmod.runtime.arrays import Floats, Ints
@@ -13,8 +14,8 @@ _RUNS, _RUN_LENGTH = 20, 100
 
 
 def about_snapshots(scope: Scope) -> list[str]:
-    """Snapshots that postdate the cutoff, and a cutoff past the data."""
-    corpus, notes = scope.corpus, []
+    """Snapshots that postdate the cutoff, a cutoff past the data, and ``absent_reactions``."""
+    corpus, notes = scope.corpus, absent_reactions(scope)
 
     def is_later(fetched: float) -> bool:
         # An undated snapshot was probably read when the collection ended, or after.
@@ -56,13 +57,24 @@ def about_the_cutoff(scope: Scope) -> list[str]:
     return notes
 
 
-def dominant_posts(scope: Scope, diffusions: Ints) -> list[str]:
-    _, counts = np.unique(scope.corpus.reactions.story[diffusions], return_counts=True)
-    needed = int(np.searchsorted(np.cumsum(np.sort(counts)[::-1]), len(diffusions) / 2)) + 1
-    if not len(diffusions) or needed > _FEW_POSTS:
+def absent_reactions(scope: Scope) -> list[str]:
+    """Kinds of reaction that were asked for, and that the data does not have."""
+    kinds = scope.corpus.reactions.kind[scope.reaction_range()]
+    return [
+        f"The data has no dated {name}, so --reactions {name} adds nothing."
+        for kind, name in ((REPLY, "replies"), (LIKE, "likes"))
+        if kind in scope.kinds and kind not in kinds
+    ]
+
+
+def dominant_posts(posts: Ints) -> list[str]:
+    """From the post of each diffusion that was scored."""
+    _, counts = np.unique(posts, return_counts=True)
+    needed = int(np.searchsorted(np.cumsum(np.sort(counts)[::-1]), len(posts) / 2)) + 1
+    if not len(posts) or needed > _FEW_POSTS:
         return []
     return [
-        f"Just {needed} of {len(counts):,} posts drew half of the {len(diffusions):,} diffusions "
+        f"Just {needed} of {len(counts):,} posts drew half of the {len(posts):,} diffusions "
         "that were scored, so the scores say much about those posts."
     ]
 

@@ -48,6 +48,14 @@ def format_value(value: Any, timezone: str = "UTC") -> str:
     return printable(str(value))
 
 
+def format_days(days: float) -> str:
+    """A length of time, in the unit that suits it."""
+    for unit, per_day in (("day", 1), ("hour", 24), ("minute", 24 * 60)):
+        if (count := round(days * per_day, 1)) >= 1:
+            return f"{count:,g} {unit}{'' if count == 1 else 's'}"
+    return f"{days * 24 * 60 * 60:.2g} seconds"
+
+
 def is_number(column: pa.Field) -> bool:
     return bool(pa.types.is_integer(column.type) or pa.types.is_floating(column.type))
 

@@ -11,11 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from midmod.analysis import caveats, paper_models
+from midmod.analysis.display import format_days
 from midmod.analysis.paper_models import FAMILY, PaperPostModel, PaperWindowModel
 from midmod.analysis.predictors import LEVEL, PostModel, WindowModel
 from midmod.analysis.result import Context, TableResult
 from midmod.corpus.scope import Scope, Subject
 from midmod.errors import InputError
+from midmod.features.history.events import data_span
 from midmod.models.periods import PeriodModel
 from midmod.runtime.clock import DAY, PERIODS, show
 from midmod.runtime.files import replacing
@@ -71,7 +73,8 @@ class SavedModel(Generic[Window, Post]):
                 "predict. Fit it with an earlier --as-of, or use a later one now."
             )
         subject = scope.subject if scope.subject.topics else Subject(self.topic, self.keywords)
-        return replace(scope, subject=subject, kinds=tuple(sorted({*scope.kinds, *self.kinds})))
+        kinds = self.kinds if scope.kinds == Scope.kinds else scope.kinds
+        return replace(scope, subject=subject, kinds=kinds)
 
 
 Model = str | SavedModel[Any, Any]
@@ -119,7 +122,7 @@ def check_days(days: float, option: str = "--days") -> float:
 
 def usual_days(scope: Scope, longest: float = _USUAL_DAYS) -> float:
     """A window that leaves enough history before it to learn from."""
-    days = min(longest, max(scope.cutoff - scope.start, 1) / 3 / DAY)
+    days = min(longest, data_span(scope.without_silence()) / 3 / DAY)
     return float(int(days) or days)
 
 
@@ -172,7 +175,7 @@ class Fit(TableResult):
     saved: SavedModel[Any, Any] = field(repr=False)
 
     def headline(self) -> str:
-        return f"Fitted the {self.model} model, for {self.days:.3g}-day windows and for posts."
+        return f"Fitted the {self.model} model, for posts and windows of {format_days(self.days)}."
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model, for ``model=path``; or the table, to .csv, .parquet or .xlsx."""

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from midmod.analysis import caveats, fitting, paper_models
+from midmod.analysis.display import format_days
 from midmod.analysis.feature_ranking import FeatureRanking
 from midmod.analysis.fitting import Model
 from midmod.analysis.forward_scores import TOP_K, Outcomes
@@ -21,6 +22,7 @@ from midmod.analysis.labels import (
 from midmod.analysis.paper_models import FAMILY, PaperPostModel, PaperWindowModel
 from midmod.analysis.predictors import Exposures, PostModel, PostScorer, WindowModel
 from midmod.analysis.result import Context, TableResult
+from midmod.analysis.wording import with_model_names
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.errors import InputError, TooLittleData
@@ -76,10 +78,10 @@ class ForwardEvaluation(TableResult):
             if name != self.model
         )
         return (
-            f"In the {self.days:.3g} days after the cutoff, {self.positives:,} of {self.cases:,} "
-            f"{cases} diffused. Trained on {self.trained_on}, the {self.model} model ranks them "
-            f"with average precision {self.score(self.model):.3f}, against {rivals}. Chance "
-            f"gives {self.positives / self.cases:.2g}."
+            f"In the {format_days(self.days)} after the cutoff, {self.positives:,} of "
+            f"{self.cases:,} {cases} diffused. Trained on {self.trained_on}, the {self.model} "
+            f"model ranks them with average precision {self.score(self.model):.3f}, against "
+            f"{rivals}. Chance gives {self.positives / self.cases:.2g}."
         )
 
     def tables(self) -> dict[str, pa.Table]:
@@ -106,7 +108,7 @@ class ForwardEvaluation(TableResult):
         ap = "average_precision"
         charts = {
             "scores": points(
-                self.table,
+                with_model_names(self.table),
                 "model",
                 ap,
                 low=f"{ap}_low",
@@ -116,7 +118,7 @@ class ForwardEvaluation(TableResult):
                 title="How well each model ranks what happened next",
             ),
             "precision_recall": lines(
-                self.precision_recall,
+                with_model_names(self.precision_recall),
                 "recall",
                 "precision",
                 group="model",
@@ -124,7 +126,7 @@ class ForwardEvaluation(TableResult):
                 title="Precision and recall",
             ),
             "calibration": lines(
-                self.calibration,
+                with_model_names(self.calibration),
                 "predicted",
                 "observed",
                 group="model",
@@ -146,7 +148,7 @@ def usual_cutoff(scope: Scope) -> int:
     rows = rows[scope.edges.find(reactions.author[rows], reactions.actor[rows]) >= 0]
     if not len(rows):
         raise TooLittleData(
-            f"no studied account passed on another's post on {scope.subject.name}. Add keywords, "
+            f"no studied account passed on another's post{scope.on_subject}. Add keywords, "
             "or count more --reactions."
         )
     return int(reactions.time[rows[int(TRAINING_SHARE * (len(rows) - 1))]]) + 1
@@ -154,7 +156,7 @@ def usual_cutoff(scope: Scope) -> int:
 
 def window_days(scope: Scope, days: float | None, option: str) -> float:
     """The length of the test window, all of which the data must cover."""
-    ends = scope.corpus.facts.end
+    ends = scope.corpus.common_end
     left = (ends - scope.cutoff) / DAY
     if left <= 0:
         raise TooLittleData(
@@ -166,8 +168,8 @@ def window_days(scope: Scope, days: float | None, option: str) -> float:
     # The last item comes a little before the end of the last day.
     if fitting.check_days(days, option) > left + min(1, days / 10):
         raise InputError(
-            f"{option} {days:g} runs past the end of the data, which is {left:.1f} days after the "
-            "cutoff. Shorten it, or choose an earlier --as-of."
+            f"{option} {days:g} runs past the end of the data, which is {format_days(left)} "
+            "after the cutoff. Shorten it, or choose an earlier --as-of."
         )
     return float(days)
 
@@ -177,7 +179,7 @@ def evaluate_windows(scope: Scope, test: Scope, model: Model, days: float) -> Fo
     end = scope.cutoff + int(days * DAY)
     labels = label_edges(test, test.cutoff, end)
     positives = int(labels.diffused.sum())
-    what = f"edges passed on {test.subject.name} in the {days:.3g} days after the cutoff"
+    what = f"edges passed on {test.subject.name} in the {format_days(days)} after the cutoff"
     require_cases(positives, len(labels.edges) - positives, what, _ADVICE)
     length = paper_models.training_length(scope, days)
     cases = paper_models.window_cases(scope, length)
@@ -194,7 +196,8 @@ def evaluate_windows(scope: Scope, test: Scope, model: Model, days: float) -> Fo
         for name, fitted in models.items()
     }
     outcomes = Outcomes(y, weights, edges.followee, probabilities)
-    notes = [*caveats.dominant_posts(test, labels.diffusions), *caveats.unknown_features(cases.x)]
+    stories = test.corpus.reactions.story[labels.diffusions]
+    notes = [*caveats.dominant_posts(stories), *caveats.unknown_features(cases.x)]
     result = _result(scope, test, model, outcomes, notes, task="edges", days=days)
     return replace(result, ranking=_rank_features(test, cases, ranking, edges, y))
 
@@ -225,7 +228,7 @@ def evaluate_posts(scope: Scope, test: Scope, model: Model, days: float) -> Forw
     audience = replace(audience, posts=audience.posts[rng.integers(thinning) :: thinning])
     exposures, y, weights = audience.sample(test.cutoff, NEVER, _MOST_EDGES, _MOST_NEGATIVES, rng)
     what = (
-        f"followers passed on a post on {test.subject.name} of the {days:.3g} days after the cutoff"
+        f"followers passed on a post{test.on_subject} of the {format_days(days)} after the cutoff"
     )
     require_cases(int(y.sum()), int((~y).sum()), what, _ADVICE)
     length = paper_models.training_length(scope, fitting.usual_days(scope))
@@ -242,7 +245,7 @@ def evaluate_posts(scope: Scope, test: Scope, model: Model, days: float) -> Forw
         for name, one in models.items()
     }
     outcomes = Outcomes(y, weights * thinning, exposures.post, probabilities)
-    notes = caveats.dominant_posts(test, test.diffusions(test.cutoff, end))
+    notes = caveats.dominant_posts(exposures.post[y])
     if len(y) < len(audience) * thinning:
         notes.append(f"A weighted sample of {len(y):,} pairs was scored.")
     result = _result(scope, test, model, outcomes, notes, task="posts", days=days)

@@ -13,6 +13,7 @@ from midmod.analysis.predictors import LEVEL, Draft, Estimate, Exposures, Reason
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.catalogue import EVERY, FEATURES, GUILLE, PAPER, PAST_COUNT
+from midmod.features.history.events import data_span
 from midmod.features.paper import PaperFeatures
 from midmod.models.periods import Cases, PeriodModel, log_scale, noisy_or
 from midmod.models.ranking import Ranking
@@ -56,7 +57,7 @@ def positions(features: Sequence[str]) -> list[int]:
 
 def training_length(scope: Scope, days: float) -> int:
     """A window leaves at least as much history before it as it is long."""
-    return max(1, min(int(days * DAY), (scope.cutoff - scope.start) // 2))
+    return max(1, min(int(days * DAY), data_span(scope.without_silence()) // 2))
 
 
 def _training_windows(scope: Scope, length: int, found: list[int]) -> Iterator[tuple[int, int]]:
@@ -84,6 +85,7 @@ def window_cases(scope: Scope, length: int) -> Cases:
     """Edges with their features at the start of a past window, labelled by that window."""
     pieces: list[Cases] = []
     found: list[int] = []
+    scope = scope.without_silence()
     rng, start = scope.rng(), scope.start
     for start, end in _training_windows(scope, length, found):
         past = scope.at(start)
@@ -101,6 +103,7 @@ def post_cases(scope: Scope, length: int) -> Cases:
     """Past exposures, with features that are refreshed as often as when they are scored."""
     pieces: list[Cases] = []
     found: list[int] = []
+    scope = scope.without_silence()
     rng, start, posts = scope.rng(), scope.start, scope.corpus.posts
     for start, end in _training_windows(scope, length, found):
         bounds = np.linspace(start, end, _STEPS_PER_WINDOW + 1).astype(np.int64).tolist()
@@ -145,7 +148,7 @@ class PaperWindowModel:
     days: float
 
     def scorer(self, scope: Scope, days: float) -> "PaperScorer":
-        return PaperScorer(self.model, PaperFeatures(scope), days / self.days)
+        return PaperScorer(self.model, PaperFeatures(scope.without_silence()), days / self.days)
 
 
 @dataclass(frozen=True)
@@ -258,7 +261,8 @@ class PaperPostScorer:
 
     def _features(self, step: int) -> PaperFeatures:
         if getattr(self._held, "step", None) != step:
-            self._held.features = PaperFeatures(self.scope.at(self.scope.cutoff + step * self.step))
+            then = self.scope.at(self.scope.cutoff + step * self.step)
+            self._held.features = PaperFeatures(then.without_silence())
             self._held.step = step
         features: PaperFeatures = self._held.features
         return features

@@ -240,7 +240,8 @@ def evaluate_as_published(scope: Scope, test_scope: Scope, model: str) -> PaperE
     notes = [
         "Features and labels come from the same window and the classes are balanced, so these "
         "scores do not say how well the future can be predicted. --protocol forward does.",
-        *caveats.dominant_posts(test_scope, labels.diffusions),
+        *caveats.dominant_posts(scope.corpus.reactions.story[labels.diffusions]),
+        *caveats.absent_reactions(scope),
         *caveats.unknown_features(test[0].x),
         *caveats.not_english(scope),
     ]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from midmod.analysis import caveats, fitting, prediction
+from midmod.analysis.display import format_days
 from midmod.analysis.fitting import Model
 from midmod.analysis.labels import Audience
 from midmod.analysis.prediction import AccountRanking
@@ -124,7 +125,7 @@ class PostPrediction(StreamedResult):
 
     def headline(self) -> str:
         return (
-            f"The {self.posts:,} posts of the {self.days:.3g} days after the cutoff reach a "
+            f"The {self.posts:,} posts of the {format_days(self.days)} after the cutoff reach a "
             f"studied follower {self.row_count:,} times. The {self.model} model expects "
             f"{self.summary.expected_reposts:,.0f} diffusions."
         )
@@ -154,7 +155,7 @@ def predict_posts(scope: Scope, model: Model, days: float, author: str | None) -
     posts = posts[np.isin(scope.corpus.posts.author[posts], edges.followee)]
     if not len(posts):
         raise TooLittleData(
-            f"--next-posts scores real posts, and there is none on {scope.subject.name} with a "
+            f"--next-posts scores real posts, and there is none{scope.on_subject} with a "
             f"studied follower in the {days:g} days after {show(scope.cutoff, scope.timezone)}. "
             "Choose an earlier --as-of, or predict a draft with --author and --text."
         )

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from midmod.analysis import caveats, fitting
+from midmod.analysis.display import format_days
 from midmod.analysis.fitting import Model
 from midmod.analysis.labels import label_edges
 from midmod.analysis.predictors import Draft, Estimate, Reason
@@ -53,8 +54,8 @@ class WindowPrediction(Prediction):
 
     def headline(self) -> str:
         return (
-            f"In the {self.days:.3g} days after the cutoff, the {self.model} model expects a "
-            f"diffusion on {self.expected_edges:,.0f} of {self.table.num_rows:,} edges."
+            f"In the {format_days(self.days)} after the cutoff, the {self.model} model expects "
+            f"a diffusion on {self.expected_edges:,.0f} of {self.table.num_rows:,} edges."
         )
 
     def tables(self) -> dict[str, pa.Table]:
@@ -159,6 +160,7 @@ def reasons_column(reasons: list[list[Reason]], rows: int) -> pa.ChunkedArray:
 
 def edges_of(scope: Scope, author: str | None) -> Edges:
     """The scope's edges, or one author's."""
+    scope.about(None).require_posts()
     if author is None:
         return scope.edges
     edges = scope.edges[scope.edges.followee == scope.corpus.find_accounts([author]).sum(initial=0)]
@@ -180,11 +182,12 @@ def predict_window(scope: Scope, model: Model, days: float, author: str | None) 
         top = np.sort(order[:EXPLAINED])
         explained = scorer.reasons(edges[top])
         reasons = [explained[at] for at in np.searchsorted(top, order[:EXPLAINED])]
+        every = estimate if author is None else scorer.estimate(scope.edges)
         estimate = estimate[order]
         followee, follower = edges.followee[order], edges.follower[order]
         names = scope.corpus.pair_columns(followee, follower)
         table = estimates_table(names, "window_probability", estimate)
-        reposts = _expected_reposts(scope, estimate.probability, days)
+        reposts = _expected_reposts(scope, estimate.probability, every.probability, days)
         studied = scope.corpus.facts.studied
         totals = (
             np.bincount(ends, reposts, studied).astype(float) for ends in (followee, follower)
@@ -212,14 +215,18 @@ def estimates_table(names: dict[str, pa.Array], column: str, estimate: Estimate)
     return pa.table(ids | numbers | names)
 
 
-def _expected_reposts(scope: Scope, probability: Floats, days: float) -> Floats:
-    """Poisson rates, scaled so that a diffusing edge repeats as often as in the last window."""
+def _expected_reposts(scope: Scope, probability: Floats, every: Floats, days: float) -> Floats:
+    """Poisson rates, scaled so that over ``every`` edge repeats are as common as they last were."""
+
+    def repeated(chance: Floats) -> Floats:
+        extra: Floats = -np.log1p(-np.minimum(chance, 0.999, dtype=float)) - chance
+        return extra
+
+    scope = scope.without_silence()
     recent = label_edges(scope, scope.cutoff - int(days * DAY))
     repeats = max(1, len(recent.diffusions)) / max(1, int(recent.diffused.sum()))
-    rates = -np.log1p(-np.minimum(probability, 0.999, dtype=float))
-    extra = rates - probability
-    scale = (repeats - 1) * probability.sum() / extra.sum() if extra.sum() > 0 else 0
-    expected: Floats = probability + scale * extra
+    scale = (repeats - 1) * every.sum() / total if (total := repeated(every).sum()) > 0 else 0
+    expected: Floats = probability + scale * repeated(probability)
     return expected
 
 

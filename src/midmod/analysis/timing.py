@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
+from midmod.analysis.caveats import absent_reactions
 from midmod.analysis.result import Context, TableResult
 from midmod.analysis.timing_posts import (
     MOST_COMPARED,
@@ -184,7 +185,11 @@ def _advise(scope: Scope, author: int | None) -> TimingAdvice:
     return TimingAdvice(
         table=table,
         context=Context.of(scope),
-        notes=(*_explanations(table), *_caveats(outcomes, comparison, sampled, best)),
+        notes=(
+            *_explanations(table),
+            *_caveats(outcomes, comparison, sampled, best),
+            *absent_reactions(scope),
+        ),
         author_id=names["account_id"][0].as_py(),
         author_handle=names["account_handle"][0].as_py(),
         posts=len(outcomes.posts),

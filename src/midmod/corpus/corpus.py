@@ -17,10 +17,13 @@ from midmod.corpus.columns import Accounts, Follows, Posts, Reactions
 from midmod.corpus.facts import FACTS_FILE, Facts
 from midmod.errors import InputError
 from midmod.runtime.arrays import Ints
+from midmod.runtime.clock import WEEK
 from midmod.runtime.workers import Workers
 from midmod.store.cache import Cache
 from midmod.store.manifest import Manifest
 from midmod.store.store import Store
+
+_ENDING_EARLY = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +62,17 @@ class Corpus:
     @cached_property
     def facts(self) -> Facts:
         return msgspec.json.decode((self.folder / FACTS_FILE).read_bytes(), type=Facts)
+
+    @cached_property
+    def common_end(self) -> int:
+        """The end of the data, for nearly all the timelines that reach its last week.
+
+        Timelines that were read one after another end at different moments, and at the very last
+        of these hardly any account is observed.
+        """
+        ends = np.minimum(self.accounts.observed_to[: self.facts.studied], self.facts.end)
+        ends = np.sort(ends[ends > self.facts.end - WEEK])
+        return int(ends[int(_ENDING_EARLY * len(ends))]) if len(ends) else self.facts.end
 
     @property
     def cache(self) -> Cache:

@@ -47,7 +47,9 @@ class Edges:
     def find(self, followee: Ints, follower: Ints) -> Ints:
         """The position of each pair among the edges, or -1."""
         columns = (self.follower, *np.broadcast_arrays(followee, follower))
-        return _find(self._starts, *(np.require(column, np.int32, "CW") for column in columns))
+        return _find(
+            self._starts, *(np.require(column, np.int32, ["C", "W"]) for column in columns)
+        )
 
     @cached_property
     def _starts(self) -> Ints:

@@ -12,7 +12,7 @@ from midmod.corpus.edges import Edges
 from midmod.corpus.topics import on_topic
 from midmod.errors import InputError, TooLittleData
 from midmod.runtime.arrays import Bools, Ints
-from midmod.runtime.clock import NEVER, show
+from midmod.runtime.clock import DAY, NEVER, show
 from midmod.store.codec import Value
 from midmod.store.manifest import Topic
 
@@ -66,6 +66,18 @@ class Scope:
     def at(self, cutoff: int) -> "Scope":
         return replace(self, cutoff=int(cutoff))
 
+    def without_silence(self) -> "Scope":
+        """The scope as of its last post, if that was over a day before the cutoff.
+
+        When a whole study falls silent, the collection has stopped, and not the accounts.
+        """
+        posts, window = self.corpus.posts, self.post_range()
+        embedded = posts.embedded[window][::-1]
+        if embedded.all():
+            return self
+        last = int(posts.time[window.stop - 1 - np.argmin(embedded)])
+        return self.at(last + 1) if self.cutoff - last > DAY else self
+
     def about(self, topic: str | None) -> "Scope":
         """The same scope for one of the study's topics, or for all posts."""
         if topic is None:
@@ -82,6 +94,11 @@ class Scope:
     def start(self) -> int:
         """The beginning of the data in scope."""
         return max(self.since, self.corpus.facts.start)
+
+    @property
+    def on_subject(self) -> str:
+        """Words to follow "posts" in a message."""
+        return f" on {self.subject.name}" if self.subject.topics else ""
 
     @property
     def on_topic(self) -> Bools:
@@ -188,7 +205,7 @@ class Scope:
             )
         first, last = self.corpus.posts.time[self.on_topic][[0, -1]]
         raise TooLittleData(
-            f"{self.subject.name} has no posts in the chosen time; they run from "
+            f"the chosen time has no posts{self.on_subject}; they run from "
             f"{show(first, self.timezone)} to {show(last, self.timezone)}. "
             "Change --since or --as-of."
         )

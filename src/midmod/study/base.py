@@ -75,7 +75,7 @@ class StudyBase:
         since, as_of = options.get("since"), options.get("as_of")
         scope = Scope(
             corpus,
-            cutoff=corpus.facts.end if as_of is None else to_moment(as_of, "--as-of"),
+            cutoff=corpus.common_end if as_of is None else to_moment(as_of, "--as-of"),
             since=-NEVER if since is None else to_moment(since, "--since"),
             kinds=_reaction_kinds(options.get("reactions") or ()),
             timezone=zone,

@@ -55,6 +55,13 @@ def test_it_finds_accounts_that_pass_on_only_trending_posts(tmp_path):
     assert set(result.charts()) == {"crowd_vote"}
 
 
+def test_a_changed_topic_changes_the_panel(tmp_path):
+    study = crowd_study(tmp_path, lambda topic, rng: rng.choice(FANS, 3, False))
+    assert Panel.of(scope_of(study)).topics == tuple(sorted(TYPES))
+    study.topic(min(TYPES), remove=True)
+    assert Panel.of(scope_of(study)).topics == tuple(sorted(TYPES))[1:]
+
+
 def test_the_number_of_reposts_tells_it_nothing(tmp_path):
     def many_or_few(topic, rng):
         return rng.choice(FANS, 25 if TYPES[topic] == "trending" else 2, False)

@@ -116,7 +116,7 @@ def test_a_late_cutoff_gives_chances_without_scores(study):
 def test_too_little_data_names_the_counts(study, tmp_path):
     with pytest.raises(TooLittleData, match=r" 0 went on .* lower --size"):
         study.trend(size=5000, first=4)
-    with pytest.raises(TooLittleData, match=r"no post on all posts was reposted.*no crowd vote"):
+    with pytest.raises(TooLittleData, match=r"no post was reposted.*no crowd vote"):
         study_of(tmp_path, cascade("alone", "a", 0, [])).trend()
 
 

@@ -17,7 +17,7 @@ from midmod.analysis.trends.warning import EarlyWarning
 from midmod.corpus.scope import Scope
 from midmod.errors import TooLittleData
 from midmod.features.cascades import Cascades
-from midmod.runtime.clock import HOUR
+from midmod.runtime.clock import DAY, HOUR
 from midmod.runtime.progress import say
 
 if TYPE_CHECKING:
@@ -101,6 +101,9 @@ def _brief(table: pa.Table) -> pa.Table:
 
 def trend(scope: Scope, size: int | None, first: int | None, minutes: float | None) -> Trend:
     asked = (size, first, minutes) != (None, None, None)
+    # Time in which nobody was watching must not make a cascade count as finished.
+    if scope.cutoff > scope.corpus.facts.end + DAY:
+        scope = scope.at(scope.corpus.facts.end)
 
     def answer() -> Trend:
         scope.require_posts()
@@ -176,7 +179,7 @@ def _warn(
 
 def _later(warning: EarlyWarning) -> Forecasts:
     """The posts after the cutoff. If the data ends there, those after an earlier one."""
-    scope, end = warning.scope, warning.scope.corpus.facts.end
+    scope, end = warning.scope, warning.scope.corpus.common_end
     whole = warning.past if scope.cutoff == end else Cascades.of(scope, end)
     if scope.cutoff >= end:
         earlier = scope.at(earlier_cutoff(warning))

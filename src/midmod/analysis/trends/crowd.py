@@ -74,7 +74,8 @@ class Panel:
 
     @classmethod
     def of(cls, scope: Scope) -> "Panel":
-        return scope.about(None).cached("crowd-panel", None, Panel, lambda: _gather(scope))
+        topics = scope.corpus.manifest.topics
+        return scope.about(None).cached("crowd-panel", topics, Panel, lambda: _gather(scope))
 
 
 def _typed_topics(scope: Scope) -> dict[str, bool]:

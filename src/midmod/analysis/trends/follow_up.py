@@ -29,7 +29,7 @@ class FollowUp:
         """The wait for most reposts of the older half of the posts, which had time to get them."""
         if not len(past):
             raise TooLittleData(
-                f"no post on {scope.subject.name} was reposted before "
+                f"no post{scope.on_subject} was reposted before "
                 f"{show(scope.cutoff, scope.timezone)}. The study needs reposts together with the "
                 "posts that they repeat."
             )

@@ -70,7 +70,7 @@ class EarlyWarning:
         if min(reached, len(lessons) - reached) < LEAST_POSITIVES:
             change = "lower" if reached < LEAST_POSITIVES else "higher"
             raise TooLittleData(
-                f"of the cascades on {scope.subject.name} that had finished by "
+                f"of the cascades{scope.on_subject} that had finished by "
                 f"{show(scope.cutoff, scope.timezone)}, {reached:,} went on from their "
                 f"{question.evidence} to reach {question.size:,} and {len(lessons) - reached:,} "
                 f"did not; {LEAST_POSITIVES} of each are needed. Try a {change} --size, a wider "
