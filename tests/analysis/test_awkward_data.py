@@ -5,6 +5,7 @@ from datetime import timedelta
 import pyarrow as pa
 import pytest
 
+from midmod import TooLittleData
 from midmod.analysis.display import format_days
 from midmod.analysis.fitting import choose_model
 from midmod.corpus.columns import LIKE, QUOTE, REPLY, REPOST
@@ -52,6 +53,14 @@ def test_one_old_post_does_not_stretch_the_training_windows(network, study, tmp_
     stretched = build_study(tmp_path, [network.posts, network.follows, old], {}, "UTC")
     tidy, awkward = (one.predict(days=30, model="paper") for one in (study, stretched))
     assert awkward.expected_edges == pytest.approx(tidy.expected_edges, rel=0.15)
+
+
+def test_reposts_of_unknown_posts_give_no_chances_per_post(network, tmp_path):
+    posts = network.posts.drop_columns(["repost_of_id", "text"])
+    study = build_study(tmp_path, [posts, network.follows], {}, "UTC")
+    assert study.predict(days=5, model="past-count").expected_edges > 0
+    with pytest.raises(TooLittleData, match="cannot be joined to the post"):
+        study.edge_probabilities(model="past-count")
 
 
 def test_an_author_is_expected_to_draw_as_much_alone_as_among_all(study):

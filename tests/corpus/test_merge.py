@@ -37,6 +37,23 @@ def test_copies_merge_field_by_field_and_the_latest_counts_win(tmp_path, order):
     assert corpus.texts(np.array([0])).to_pylist() == ["text"]
 
 
+def test_a_repost_that_names_no_post_is_linked_by_its_text(tmp_path):
+    long = "A long post. " * 10
+    by_a = {"is_repost": True, "repost_of_author_id": "a"}
+    posts = [
+        post("old", "a", at(0), "Vote"),
+        post("new", "a", at(1), "Vote"),
+        post("another's", "c", at(2), "Vote"),
+        post("long", "a", at(3), long),
+        post("of new", "b", at(4), "Vote", **by_a),
+        post("clipped", "b", at(5), long[:100] + "…", **by_a),
+        post("too early", "b", at(6), "Later", **by_a),
+        post("later", "a", at(7), "Later"),
+    ]
+    corpus = scope_of(add_rows(tmp_path, posts=posts)).corpus
+    assert post_ids(corpus, corpus.reactions.post) == ["new", "long", None]
+
+
 def test_reactions_are_linked_by_id_handle_edit_and_chain(tmp_path):
     study = add_rows(
         tmp_path,

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from midmod.analysis import caveats, paper_models
 from midmod.analysis.display import format_days
+from midmod.analysis.labels import require_linked_reposts
 from midmod.analysis.paper_models import FAMILY, PaperPostModel, PaperWindowModel
 from midmod.analysis.predictors import LEVEL, PostModel, WindowModel
 from midmod.analysis.result import Context, TableResult
@@ -149,6 +150,7 @@ def window_model(scope: Scope, model: Model, days: float) -> WindowModel:
 def post_model(scope: Scope, model: Model) -> PostModel:
     def train() -> PostModel:
         scope.require_posts()
+        require_linked_reposts(scope)
         if model == FORECAST:
             from midmod.analysis.forecast import train_post_model
 

@@ -17,6 +17,7 @@ from midmod.analysis.labels import (
     label_edges,
     mentions_follower,
     require_cases,
+    require_linked_reposts,
     sample_classes,
 )
 from midmod.analysis.paper_models import FAMILY, PaperPostModel, PaperWindowModel
@@ -222,6 +223,7 @@ def _rank_features(
 
 def evaluate_posts(scope: Scope, test: Scope, model: Model, days: float) -> ForwardEvaluation:
     end, rng = scope.cutoff + int(days * DAY), scope.rng()
+    require_linked_reposts(scope)
     audience = Audience.of(test, test.cutoff, end)
     # Thinning the negatives too far would coarsen the top of the ranking, so thin the posts first.
     thinning = max(1, -(-len(audience) // _MOST_EXPOSURES))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from midmod.analysis.predictors import Exposures
+from midmod.corpus.columns import REPOST
 from midmod.corpus.edges import Edges, pair_keys
 from midmod.corpus.scope import LEAST_POSITIVES, Scope
 from midmod.errors import TooLittleData
@@ -69,6 +70,19 @@ def require_cases(positives: int, negatives: int, what: str, advice: str) -> Non
         raise TooLittleData(
             f"{positives:,} {what} and only {negatives:,} did not, so there is nothing to tell "
             "apart. Import more follows, or choose a narrower topic."
+        )
+
+
+def require_linked_reposts(scope: Scope) -> None:
+    """Reposts that do not say which post they repeat would be learned as posts left alone."""
+    reactions, rows = scope.corpus.reactions, scope.about(None).diffusions()
+    rows = rows[scope.edges.find(reactions.author[rows], reactions.actor[rows]) >= 0]
+    item = reactions.item[rows[(reactions.post[rows] < 0) & (reactions.kind[rows] == REPOST)]]
+    if (unlinked := int((scope.corpus.posts.text_row[item] < 0).sum())) > len(rows) / 2:
+        raise TooLittleData(
+            f"{unlinked:,} of {len(rows):,} diffusions cannot be joined to the post that they "
+            "repeat, so chances per post cannot be learned. Import the originals with a "
+            "repost_of_id or text column. `predict --days` and `evaluate` need neither."
         )
 
 

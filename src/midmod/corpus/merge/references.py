@@ -9,6 +9,8 @@ from midmod.corpus.merge.stored import Database
 from midmod.runtime.arrays import Ints
 
 REFERENCES = {REPOST: "repost_of", QUOTE: "quote_of", REPLY: "reply_to"}
+_OPENING = 80
+"""So many characters survive even in a repost whose text was clipped."""
 
 
 def find_references(db: Database, folder: Path) -> None:
@@ -29,8 +31,11 @@ def find_references(db: Database, folder: Path) -> None:
     count = len(Posts(folder).time)
     # One join gives both: a stand-in is told from the post itself by its sign.
     signed = "CASE WHEN target >= 0 THEN target ELSE -2 - story END"
-    for name in REFERENCES.values():
-        np.savez(folder / f"found.{name}", post=_lookup(db, f"{name}_id", signed, count))
+    for kind, name in REFERENCES.items():
+        found = _lookup(db, f"{name}_id", signed, count)
+        if kind == REPOST:
+            _find_by_text(db, found)
+        np.savez(folder / f"found.{name}", post=found)
     np.savez(folder / "found.via", post=_lookup(db, "via_id", "target", count))
     mentions = db.sql("""
         SELECT post, coalesce(account, -1) AS account
@@ -56,6 +61,28 @@ def _lookup(db: Database, column: str, value: str, count: int) -> Ints:
     for batch in db.sql(query).to_arrow_reader():
         found[batch[0].to_numpy()] = batch[1].to_numpy()
     return found
+
+
+def _find_by_text(db: Database, found: Ints) -> None:
+    """A repost that names no post repeats its author's latest one that opens the same way."""
+    unlinked = "is_repost AND repost_of_id IS NULL AND repost_of_author IS NOT NULL"
+    if not db.sql(f"SELECT 1 FROM posts WHERE {unlinked} AND text_row >= 0 LIMIT 1").fetchall():
+        return
+    matches = db.sql(f"""
+        WITH openings AS (
+            SELECT post, time, is_repost, if(is_repost, repost_of_author, author) AS author,
+                   opening
+            FROM posts JOIN (
+                SELECT stored_row, hash(left(trim(text), {_OPENING})) AS opening
+                FROM stored_posts WHERE trim(text) != '') ON stored_row = text_row
+            WHERE NOT is_repost OR {unlinked})
+        SELECT copy.post, first.post AS original FROM (FROM openings WHERE is_repost) copy
+        ASOF JOIN (
+            SELECT author, opening, time, min(post) AS post
+            FROM openings WHERE NOT is_repost GROUP BY ALL) first
+        ON copy.author = first.author AND copy.opening = first.opening AND copy.time >= first.time
+    """).fetchnumpy()
+    found[matches["post"]] = matches["original"]
 
 
 def take_found(folder: Path, name: str) -> dict[str, Ints]:
