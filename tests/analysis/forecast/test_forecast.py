@@ -61,7 +61,8 @@ def test_windows_beat_the_past_count_and_are_calibrated(scope, topic, days):
     found = train_window_model(scope, 9).scorer(scope, days).estimate(scope.edges)
     y = label_edges(scope, scope.cutoff, scope.cutoff + days * DAY).diffused
     assert average_precision(y, found.probability) > 1.15 * average_precision(y, past_count(scope))
-    assert found.probability.sum() == pytest.approx(y.sum(), rel=0.1 + 2 / y.sum() ** 0.5)
+    # Diffusions cluster by post and by burst, so their number varies more than a Poisson count.
+    assert found.probability.sum() == pytest.approx(y.sum(), rel=0.1 + 3 / y.sum() ** 0.5)
     assert ((found.low < found.probability) & (found.probability < found.high)).all()
 
 

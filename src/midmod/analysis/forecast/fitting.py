@@ -18,9 +18,8 @@ from midmod.models.logistic import sigmoid
 from midmod.runtime.arrays import Array, Floats
 from midmod.runtime.clock import show
 
-_FIT_HALF_LIFE = 4.0
-"""In stretches, like the next: how fast older ones lose their say in the fit, and in its level."""
-_LEVEL_HALF_LIFE = 1.5
+_HALF_LIFE = 4.0
+"""In stretches: how fast older ones lose their say."""
 _LEAST_DRIFT = 0.05
 _WIDEST_LEVEL = 2.0
 """A stretch without any diffusion, as in a gap in the collection, counts as this far off."""
@@ -51,16 +50,17 @@ class Course:
         """For each row, how many stretches came after its own."""
         return np.repeat(np.arange(len(self.lessons))[::-1], [len(one.y) for one in self.lessons])
 
-    def recency(self, half_life: float) -> Floats:
+    @cached_property
+    def recency(self) -> Floats:
         """Weights that fade with age, and leave the positives their number."""
-        weights: Floats = 0.5 ** (self.age / half_life)
+        weights: Floats = 0.5 ** (self.age / _HALF_LIFE)
         weights /= weights[self.joined("y")].mean()
         return weights
 
     @cached_property
     def rows(self) -> Rows:
         columns = np.hstack([as_table(lesson.columns, self.names) for lesson in self.lessons])
-        return Rows(columns, self.joined("y"), self.joined("offset"), self.recency(_FIT_HALF_LIFE))
+        return Rows(columns, self.joined("y"), self.joined("offset"), self.recency)
 
 
 def as_table(columns: Columns, names: Sequence[str]) -> Floats:
@@ -87,7 +87,7 @@ class Predictor:
     names: tuple[str, ...]
     blend: Blend
     shift: float
-    """Brings the log odds to the level of the latest stretches."""
+    """Makes the expected number of diffusions in the training rows the observed one."""
     drift: float
     """The standard deviation of the level from one stretch to another."""
     usual: Floats
@@ -105,8 +105,7 @@ class Predictor:
     def of(cls, course: Course, blend: Blend, rows: Rows | None = None) -> "Predictor":
         rows = rows or course.rows
         logits = blend.logits(rows.columns)[0] + rows.offset
-        weights = rows.weights / course.recency(_FIT_HALF_LIFE)
-        shift = level_shift(logits, rows.y, weights * course.recency(_LEVEL_HALF_LIFE))
+        shift, weights = level_shift(logits, rows.y, rows.weights), rows.weights / course.recency
         stretches = (course.age == age for age in np.unique(course.age))
         levels = [level_shift(logits[at], rows.y[at], weights[at]) for at in stretches]
         spread = float(np.std(np.clip(levels, -_WIDEST_LEVEL, _WIDEST_LEVEL)))

@@ -58,7 +58,7 @@ def window_length(scope: Scope, days: float) -> int:
 
 
 def _window_starts(scope: Scope, window: int) -> list[int]:
-    """Windows end to end, back from the cutoff. Long ones overlap, and short ones leave gaps."""
+    """Evenly spaced up to the cutoff. Long ones overlap, and short ones leave gaps."""
     last, first = scope.cutoff - window, scope.cutoff - int(_REPLAYED * data_span(scope))
     return [last - (last - first) * step // (_STRETCHES - 1) for step in range(_STRETCHES)][::-1]
 
@@ -66,6 +66,7 @@ def _window_starts(scope: Scope, window: int) -> list[int]:
 def _replay(
     scope: Scope, history: History, starts: Sequence[int]
 ) -> Iterator[tuple[Scope, History]]:
+    """The scope and history at each start. It then leaves the state at the cutoff in the cache."""
     for start in starts:
         history = history.skipped_to(scope, start)
         yield scope.at(start), history
@@ -93,8 +94,8 @@ def window_lessons(scope: Scope, window: int) -> list[Lesson]:
 
 def topic_lessons(scope: Scope, window: int) -> list[Lesson]:
     """Of the edges with any diffusion in a window, whether one was on the subject."""
-    lessons, history = [], History(half_life_of(scope), by_topic=True)
-    for then, history in _replay(scope, history, _window_starts(scope, window)):  # noqa: B020
+    lessons, empty = [], History(half_life_of(scope), by_topic=True)
+    for then, history in _replay(scope, empty, _window_starts(scope, window)):
         labels = label_edges(then, then.cutoff, then.cutoff + window)
         any_subject = label_edges(then.about(None), then.cutoff, then.cutoff + window).diffused
         edges, y = labels.edges[any_subject], labels.diffused[any_subject]

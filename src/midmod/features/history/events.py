@@ -17,11 +17,19 @@ RHYTHM = 4.0 * DAY
 """The longest half-life of "active now". Daily life sets it, not the span of the data."""
 
 
-def timeline_posts(scope: Scope, start: int | None = None, end: int | None = None) -> Ints:
-    """The items of observed timelines, reposts included, on any subject."""
+def timeline_posts(
+    scope: Scope, start: int | None = None, end: int | None = None, latest: int | None = None
+) -> Ints:
+    """The items of observed timelines, reposts included, on any subject, or the latest so many."""
     posts, window = scope.corpus.posts, scope.post_range(start, end)
-    wanted = ~posts.embedded[window] & scope.was_observed(posts.author[window], posts.time[window])
-    return np.flatnonzero(wanted) + int(window.start)
+    parts = [np.zeros(0, np.int32)]
+    for stop in range(window.stop, window.start, -_STRETCH):
+        rows = slice(max(window.start, stop - _STRETCH), stop)
+        wanted = ~posts.embedded[rows] & scope.was_observed(posts.author[rows], posts.time[rows])
+        parts.append((np.flatnonzero(wanted) + rows.start).astype(np.int32))
+        if latest and sum(map(len, parts)) >= latest:
+            break
+    return np.concatenate(parts[::-1])[-(latest or 0) :]
 
 
 def data_span(scope: Scope) -> int:
@@ -29,11 +37,16 @@ def data_span(scope: Scope) -> int:
 
     It is twice the age of the median post, and no more than the age of the first.
     """
-    posts, window = scope.corpus.posts, scope.post_range()
-    times = posts.time[window][~posts.embedded[window]]
-    if not len(times):
-        return HOUR
-    return max(HOUR, int(min(scope.cutoff - times[0], 2 * (scope.cutoff - times[len(times) // 2]))))
+
+    def measure() -> int:
+        posts, window = scope.corpus.posts, scope.post_range()
+        times = posts.time[window][~posts.embedded[window]]
+        if not len(times):
+            return HOUR
+        first, median = scope.cutoff - times[[0, len(times) // 2]]
+        return max(HOUR, int(min(first, 2 * median)))
+
+    return scope.about(None).cached("forecast-span", None, int, measure)
 
 
 def named_accounts(scope: Scope, posts: Ints) -> tuple[Ints, Ints]:

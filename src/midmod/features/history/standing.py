@@ -12,7 +12,7 @@ from midmod.features.history.tokens import Tokens
 from midmod.runtime.arrays import Array, Bools, Floats, Ints
 from midmod.runtime.clock import DAY, HOUR
 
-_MOST_POSTS = 2_000_000
+_MOST_POSTS = 1_500_000
 _STYLES = ("has_url", "has_hashtag", "has_media", "directed", "is_reply")
 
 
@@ -57,7 +57,7 @@ class Standing:
         usual = np.median(draw[observed]) if observed.any() else 1
         feed = np.bincount(edges.follower, draw[edges.followee], studied + 1) + 5 * usual
         likeness = Likeness.of(scope, history, tokens)
-        items = timeline_posts(scope, scope.cutoff - int(history.half_life))[-_MOST_POSTS:]
+        items = timeline_posts(scope, scope.cutoff - int(history.half_life), latest=_MOST_POSTS)
         return cls(
             start=np.maximum(known(accounts.observed_from, scope.cutoff), scope.since),
             followers=_log_size(followers),
@@ -104,7 +104,7 @@ def _hours(scope: Scope, items: Ints, likeness: Likeness) -> Floats:
 
 def _style(scope: Scope, items: Ints, likeness: Likeness, half_life: float) -> dict[str, Floats]:
     posts, rows = scope.corpus.posts, len(likeness.vectors)
-    items = items[~posts.is_repost[items]][-_MOST_POSTS // 4 :]
+    items = items[~posts.is_repost[items]][-_MOST_POSTS // 3 :]
     row, sentiment = likeness.row[posts.author[items]], posts.sentiment[items]
     weight = np.exp2((posts.time[items] - scope.cutoff) / half_life)
     traits = {name: getattr(posts, name)[items] > 0 for name in _STYLES}

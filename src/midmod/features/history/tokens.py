@@ -14,7 +14,7 @@ from midmod.text.batches import Texts, offsets_of
 from midmod.text.tokens import token_hashes
 
 MOST_TEXTS = 650_000
-_PIECE = 100_000
+_PIECE = 40_000
 
 
 @dataclass(frozen=True)
