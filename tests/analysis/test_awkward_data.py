@@ -55,6 +55,15 @@ def test_one_old_post_does_not_stretch_the_training_windows(network, study, tmp_
     assert awkward.expected_edges == pytest.approx(tidy.expected_edges, rel=0.15)
 
 
+def test_one_misdated_post_does_not_end_a_silence(network, study, tmp_path):
+    stray = network.posts[:1].select(["author_id"]).append_column("post_id", [["stray"]])
+    stray = stray.append_column("created_at", [[at(2000)]])
+    misdated = build_study(tmp_path, [network.posts, network.follows, stray], {}, "UTC")
+    tidy, awkward = (one.predict(days=5, model="paper") for one in (study, misdated))
+    assert awkward.table.equals(tidy.table)
+    assert any("falls silent on 2024-01-31" in note for note in awkward.notes)
+
+
 def test_reposts_of_unknown_posts_give_no_chances_per_post(network, tmp_path):
     posts = network.posts.drop_columns(["repost_of_id", "text"])
     study = build_study(tmp_path, [posts, network.follows], {}, "UTC")

@@ -38,10 +38,10 @@ def about_snapshots(scope: Scope) -> list[str]:
             f"{gone:,} of {studied.stop:,} studied accounts are left out, since their timelines "
             "end before the cutoff. Crawl them again, or choose an earlier --as-of."
         )
-    if scope.cutoff > corpus.facts.end + DAY:
+    if (last := scope.without_silence().cutoff) < scope.cutoff:
         notes.append(
-            f"The data ends on {show(corpus.facts.end, scope.timezone)}, before the cutoff, "
-            "so nothing is known of the time between."
+            f"The study falls silent on {show(last, scope.timezone)}, before the cutoff, so "
+            "nothing is known of the time between."
         )
     return notes
 

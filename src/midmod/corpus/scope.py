@@ -19,6 +19,7 @@ from midmod.store.manifest import Topic
 ALL_POSTS = "all posts"
 LEAST_POSITIVES = 30
 """With fewer positive cases on either side of a cutoff, no score is given."""
+_TAIL, _POSTS_PER_STRAY = 20_000, 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,13 +70,18 @@ class Scope:
     def without_silence(self) -> "Scope":
         """The scope as of its last post, if that was over a day before the cutoff.
 
-        When a whole study falls silent, the collection has stopped, and not the accounts.
+        When a whole study falls silent, the collection has stopped, and not the accounts. A few
+        stray posts after a long silence, such as misdated ones, do not end it.
         """
         posts, window = self.corpus.posts, self.post_range()
-        embedded = posts.embedded[window][::-1]
-        if embedded.all():
+        tail = slice(max(window.start, window.stop - _TAIL), window.stop)
+        times = posts.time[tail][~posts.embedded[tail]]
+        if not len(times):
             return self
-        last = int(posts.time[window.stop - 1 - np.argmin(embedded)])
+        times = times[-1 - len(times) // _POSTS_PER_STRAY :]
+        later_half = times[0] - posts.time[(window.start + window.stop) // 2]
+        silent = np.append(np.diff(times) > max(DAY, later_half // 4), True)
+        last = int(times[np.argmax(silent)])
         return self.at(last + 1) if self.cutoff - last > DAY else self
 
     def about(self, topic: str | None) -> "Scope":

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
+from midmod import TooLittleData
 from midmod.analysis.trends.crowd import REPOSTER_SEATS, SEATS, Panel
 from midmod.analysis.trends.crowd_scores import ALWAYS, BY_POST, BY_TOPIC, PUBLISHED, score_crowd
 from midmod.synthetic import generate
@@ -43,7 +44,10 @@ def test_it_finds_accounts_that_pass_on_only_trending_posts(tmp_path):
     def seekers(topic, rng):
         return rng.choice(FANS[:10] if TYPES[topic] == "trending" else FANS[20:30], 3, False)
 
-    result = crowd_study(tmp_path, seekers).trend()
+    study = crowd_study(tmp_path, seekers)
+    with pytest.raises(TooLittleData, match="30 of each are needed"):
+        study.trend(topic=min(TYPES))
+    result = study.trend()
     found = scores(result.crowd_vote)
     assert found[BY_POST]["f1_low"] > 0.9
     assert found[BY_TOPIC]["f1_low"] > 0.9

@@ -110,7 +110,8 @@ def trend(scope: Scope, size: int | None, first: int | None, minutes: float | No
         try:
             result = _warn(scope, size, first, minutes, asked)
         except TooLittleData as lack:
-            if asked:
+            # The crowd vote spans all topics, so alone it says nothing of a chosen one.
+            if asked or scope.subject.topics:
                 raise
             return _crowd_alone(scope, lack)
         try:
