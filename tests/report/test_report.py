@@ -39,6 +39,7 @@ def test_the_page_records_its_inputs_without_their_paths(report):
 def test_users_text_is_never_markup(report):
     assert "&lt;img src=x" in content(report)
     assert "<img" not in content(report)
+    assert "<code>midmod predict STUDY" in content(report)
 
 
 def test_pseudonyms_leave_nobody_in_the_page(report, network, tmp_path):
@@ -125,3 +126,15 @@ def test_a_note_is_said_once():
     sections = said_once([Section("", "", "", [Part("", "", notes=some)]) for some in notes])
     kept = [section.parts[0].notes for section in sections]
     assert kept == [[Note("a")], [Note("b", "jobs")], [Note("b", "tax")]]
+
+
+def test_the_demo_is_marked_and_takes_no_real_data(tmp_path):
+    study = midmod.Study(tmp_path)
+    study._add_synthetic()
+    before = (tmp_path / "midmod.json").read_bytes()
+    study._add_synthetic()
+    with pytest.raises(midmod.InputError, match="synthetic"):
+        midmod.analyze(pa.table({"follower_id": ["1"], "followee_id": ["2"]}), output=tmp_path)
+    assert (tmp_path / "midmod.json").read_bytes() == before
+    assert study.info().synthetic
+    assert study.topic().table["event_type"].to_pylist() == ["informative"] * 2 + ["trending"] * 2

@@ -71,5 +71,6 @@ class FeatureRanking:
             low="importance_low",
             high="importance_high",
             group="whose",
+            groups=("Follower", "Followee", "Pair"),
             title=title,
         )

@@ -100,7 +100,7 @@ class _Rows:
     ) -> None:
         self.columns, self.value = columns, value
         self.description = f"{columns.title(value)} by {columns.title(label)}"
-        groups, self.groups = columns.categories(group)
+        groups, self.groups = columns.categories(group, columns.options.get("groups", ()))
         places, names = _places(columns.names(label), groups)
         self.dodged = len(names) < len(places)
         self.labels = [wrap(name, _LABEL_LETTERS, 3) for name in names]

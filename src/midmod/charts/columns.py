@@ -34,6 +34,8 @@ class Options(TypedDict, total=False):
     """Columns of shares, to show as percentages."""
     details: Sequence[str]
     """More columns for the tooltip."""
+    groups: Sequence[str]
+    """The groups of bars or points that take the first colours, so that two charts agree."""
     zone: str
     """The time zone in which times are shown. UTC by default."""
 
@@ -125,11 +127,13 @@ class Columns:
             return [show_number(value, self.is_percent(name)) for value in values]
         return ["unknown" if value is None else printable(value) for value in values]
 
-    def categories(self, name: str | None) -> tuple[list[int], list[str]]:
-        """Each row's category, numbered in order of appearance, and the categories' names."""
+    def categories(
+        self, name: str | None, first: Sequence[str] = ()
+    ) -> tuple[list[int], list[str]]:
+        """Each row's category, numbered in order of appearance after ``first``, and the names."""
         if name is None:
             return [0] * len(self), []
-        numbered: dict[str, int] = {}
+        numbered = {text: number for number, text in enumerate(first)}
         codes = [numbered.setdefault(text, len(numbered)) for text in self.names(name)]
         return codes, list(numbered)
 

@@ -13,6 +13,7 @@ from midmod.charts.parts import assemble, colour, layer, number_axis, positive, 
 from midmod.runtime import clock
 
 _MOST_DOTS = 20
+_CROWDED = 300
 _TIME_LABELS = (
     "utcFormat(datum.value, utcminutes(datum.value) || utchours(datum.value) ? '%H:%M' :"
     " utcdate(datum.value) > 1 ? '%-d %b' : '%b %Y')"
@@ -84,7 +85,8 @@ def _curves(axes: Spec, groups: list[str], *, band: bool, longest: int) -> list[
     if band:
         span = {"y": axes["y"] | {"field": "low", "stack": None}, "y2": {"field": "high"}}
         layers.append({"mark": {"type": "area", "opacity": 0.16}, "encoding": encoding | span})
-    line: Spec = {"type": "line", "strokeWidth": 2, "strokeJoin": "round"}
+    thickness = 1 if longest > _CROWDED else 2
+    line: Spec = {"type": "line", "strokeWidth": thickness, "strokeJoin": "round"}
     if len(groups) > len(theme.COLOURS):  # The colours start again, so the dashes change.
         line["strokeDash"] = {"expr": f"datum.group < {len(theme.COLOURS)} ? [1, 0] : [4, 3]"}
     layers.append({"mark": line, "encoding": encoding})
@@ -118,8 +120,9 @@ def _shading(
         shown = [clock.show(int(at), columns.zone) if is_time else show_number(at) for at in ends]
         tip = wrap(f"{name} {shown[0]} to {shown[1]}", 200, 1)[0].strip()
         rows.append({"x": start, "end": end, "tip": tip})
+    opacity = 0.22 if len(rows) <= _MOST_DOTS else 0.1
     shade = theme.COLOURS[1]  # The outline keeps a brief range in sight.
-    mark = {"type": "rect", "color": shade, "stroke": shade, "strokeWidth": 1, "opacity": 0.22}
+    mark = {"type": "rect", "color": shade, "stroke": shade, "strokeWidth": 1, "opacity": opacity}
     return layer(mark, {"x": axes["x"], "x2": {"field": "end"}}, rows)
 
 

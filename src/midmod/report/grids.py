@@ -165,7 +165,7 @@ def _numbers(table: pa.Table, name: str, ends: Sequence[str]) -> list[Cell]:
 def _style(values: list[float], percent: bool) -> str:
     """One number of decimals for a column: three figures in its largest value."""
     scaled = [abs(value) * (100 if percent else 1) for value in values]
-    decimals = min(max(0, 2 - math.floor(math.log10(max(scaled, default=0) or 1))), 5)
+    decimals = min(max(0, 3 - math.ceil(math.log10(max(scaled, default=0) or 1))), 5)
     while decimals and all(abs(round(value, decimals - 1) - value) < 1e-9 for value in scaled):
         decimals -= 1
     return f",.{decimals}{'%' if percent else 'f'}"

@@ -65,7 +65,7 @@ def _policy(scripts: list[str]) -> str:
 
 def _prose(text: str) -> Markup:
     """Escaped, with midmod's own commands set as code."""
-    return Markup(_COMMAND.sub(r"<code>\1</code>", escape(printable(text))))
+    return Markup(_COMMAND.sub(r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _data(value: object) -> Markup:

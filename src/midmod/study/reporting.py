@@ -167,9 +167,8 @@ def _demo_network() -> Network:
     storms = [Burst(day, hours=5) for day in (11.4, 30.5, 49.5, 65.4, 79.6)]
     votes = [Burst(day, hours=5) for day in (18.6, 39.4, 58.5, 73.5, 89.6)]
     return generate(
-        accounts=250,
-        posts=20_000,
-        follows=5_000,
+        accounts=400,
+        posts=40_000,
         best_hours=(18, 19, 20),
         topics=[
             Topic("health", ("vaccine", "clinic", "nutrition"), 0.12),

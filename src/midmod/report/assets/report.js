@@ -1,5 +1,6 @@
 // Users' text only ever reaches the page through append(), which makes text nodes.
 const MOST_MATCHES = 8;
+const WIDE = 420;
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -11,8 +12,18 @@ function dataOf(node) {
   return JSON.parse(node.querySelector("script").textContent);
 }
 
+// A chart's title and legend come wrapped for a phone.
+function spreadOut(spec) {
+  const title = spec.title?.text.join(" ");
+  if (title?.length <= WIDE / 8) spec.title.text = title;
+  for (const { encoding } of spec.layer) {
+    if (encoding?.color?.legend?.columns) encoding.color.legend.columns = 3;
+  }
+}
+
 async function draw(figure) {
   const spec = dataOf(figure);
+  if (figure.clientWidth >= WIDE) spreadOut(spec);
   const holder = element("div", {});
   figure.append(holder);
   // With ast, Vega interprets its expressions, so the page's policy need not allow eval.

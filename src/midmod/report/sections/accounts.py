@@ -21,10 +21,12 @@ def section(findings: Findings) -> Section:
     prediction = found.prediction
     tables = account_tables(prediction.accounts)
     drawing, passing = (table.to_pylist()[0] for table in tables.values())
+    same = drawing["account_id"] == passing["account_id"]
+    other = "also" if same else name_in(drawing, "account")
     answer = (
         f"In the next {prediction.days:.3g} days, {name_in(passing, 'account')} is expected to "
         f"pass on the most posts ({amount(passing['expected_passed_on'])}), and "
-        f"{name_in(drawing, 'account')} to draw the most reposts "
+        f"{other} to draw the most reposts "
         f"({amount(drawing['expected_caused'])})."
     )
     likeliest = grid(

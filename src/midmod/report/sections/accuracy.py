@@ -32,10 +32,10 @@ def section(findings: Findings) -> Section:
 
 def _verdict(result: ForwardEvaluation) -> str:
     """Against the past repost count, by the interval of the paired gain."""
-    gain = next(row for row in result.gains.to_pylist() if row["over"] == _BASELINE)
-    if gain["gain_low"] > 0:
+    gains = [row for row in result.gains.to_pylist() if row["over"] == _BASELINE]
+    if any(gain["gain_low"] > 0 for gain in gains):
         return "better"
-    return "worse" if gain["gain_high"] < 0 else "not clearly different"
+    return "worse" if any(gain["gain_high"] < 0 for gain in gains) else "not clearly different"
 
 
 def _answer(result: ForwardEvaluation) -> str:
@@ -113,7 +113,7 @@ def _as_published(findings: Findings) -> Part:
     )
     lead = (
         f"On balanced samples of {listing([f'“{name}”' for name in scored])}, the paper's model "
-        f"has {'a mean ' * (len(scored) > 1)}F1 of {own:.2f}. That falls to {withheld:.2f} when "
+        f"has {'a mean ' * (len(scored) > 1)}F1 of {own:.2f}. It has {withheld:.2f} when "
         "the reposts to be predicted are withheld from its features, and the rule “the follower "
         f"has interacted with the followee” alone has {rule:.2f}."
     )

@@ -24,16 +24,22 @@ def contents(findings: Findings) -> Section:
         f"{overview.posts:,} posts by {overview.authors:,} authors, and {overview.follows:,} "
         f"follows. {checks}"
     )
+    counts = [
+        row | {"what": row["what"].replace("_", " ").capitalize()}
+        for row in overview.table.to_pylist()
+    ]
     whole = Part(
         "",
         overview.headline(),
         [_volume(findings)] if findings.activity.posts else [],
-        [grid("Counts, in the whole study", overview.table, folded=True)],
+        [grid("Counts, in the whole study", counts, folded=True)],
         explanation="A diffusion is one account passing on another's post. An edge runs from a "
         "followee to a follower. Only studied accounts, whose timelines were collected, are "
         "modelled.",
     )
-    problems = Part("What could mislead", checks, notes=plain_notes(overview.notes))
+    problems = Part(
+        "What could mislead", "" if count else checks, notes=plain_notes(overview.notes)
+    )
     return Section(
         "data", "What is in this data, and what is wrong with it?", answer, [whole, problems]
     )

@@ -10,7 +10,7 @@ from midmod.report.findings import Findings, Missing
 from midmod.report.grids import Grid, grid
 
 _QUESTION = "What drives spread, and how do event types differ?"
-_NAMED = 3
+_NAMED = 2
 _RELIED_ON = 10
 
 
@@ -21,6 +21,8 @@ def section(findings: Findings) -> Section:
         reason = "no model could be fitted, so no feature can be ranked."
         parts = [lacking("", Missing(reason))]
     answer = parts[0].lead
+    if len(parts) > 1 and set(rankings) == set(published.TABLE_5):
+        answer += f" {_overlap(rankings)}"
     parts.append(
         lacking("Across topics", cross) if isinstance(cross, Missing) else _across_topics(cross)
     )
@@ -31,11 +33,10 @@ def _forecast_model(findings: Findings) -> Part | None:
     if isinstance(findings.accounts, Missing) or findings.accounts.reliance is None:
         return None
     table = findings.accounts.reliance
-    names = [f"“{name}”" for name in table["feature"][:_NAMED].to_pylist()]
     title = "What the forecast model relies on"
     return Part(
         "",
-        f"The forecast relies most on {listing(names)}.",
+        f"The forecast relies most on {', then on '.join(table['feature'][:_NAMED].to_pylist())}.",
         [bars(table[:_RELIED_ON], "feature", "importance", title=title)],
         [grid(title, table, folded=True)],
         explanation="These features predict spread. That does not show that they cause it.",
@@ -57,6 +58,11 @@ def _rankings(findings: Findings) -> dict[str, FeatureRanking]:
     return rankings
 
 
+def _overlap(rankings: dict[str, FeatureRanking]) -> str:
+    one, other = (set(ranking.table["feature"][:TOP].to_pylist()) for ranking in rankings.values())
+    return f"Informative and trending topics share {len(one & other)} of their top {TOP} features."
+
+
 def _subject(name: str) -> str:
     return f"{name} topics" if name in published.TABLE_5 else name
 
@@ -72,11 +78,11 @@ def _paper_features(rankings: dict[str, FeatureRanking]) -> Part | None:
     lead = f"Of the paper's {len(PAPER)} features, the strongest is {leaders}."
     if set(tops) == set(published.TABLE_5):
         informative, trending = rankings["informative"], rankings["trending"]
+        theirs = published.FOLLOWER_SHARE
         lead += (
-            f" The two types share {len(set(tops['informative']) & set(tops['trending']))} of "
-            f"their top {TOP}. The follower's own features make {informative.follower_share:.0%} "
-            f"of the informative list and {trending.follower_share:.0%} of the trending one; the "
-            "paper found {informative:.0%} and {trending:.0%}.".format(**published.FOLLOWER_SHARE)
+            f" {_overlap(rankings)} The follower's own make {informative.follower_share:.0%} of "
+            f"the informative list and {trending.follower_share:.0%} of the trending one; the "
+            f"paper found {theirs['informative']:.0%} and {theirs['trending']:.0%}."
         )
     return Part(
         "The paper's features",
