@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -14,7 +16,8 @@ from midmod.cli import main
 from midmod.errors import InputError
 from midmod.readers import importer
 from midmod.readers.tables import containers
-from tests.readers.tables import HEADER, ROWS, as_csv, column, stored
+from midmod.store.store import Store
+from tests.readers.tables import HEADER, ROWS, as_csv, column, imported, stored
 
 POSTS = as_csv([HEADER, *ROWS])
 FOLLOWS = "follower_id,followee_id\n9,7\n8,7\n"
@@ -74,6 +77,74 @@ def test_one_bad_file_leaves_the_study_as_it_was(tmp_path):
     with pytest.raises(InputError, match="nothing was imported"):
         study.add(good, bad, timezone="Europe/Paris")
     assert snapshot(study) == before
+
+
+def test_a_failed_first_import_leaves_nothing_behind(tmp_path):
+    (bad,) = write(tmp_path, bad=POSTS.replace("2020-", "?"))
+    (tmp_path / "own").mkdir()
+    for folder in ("new/study", "own"):
+        with pytest.raises(InputError, match="nothing was imported"):
+            Study(tmp_path / folder).add(bad)
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["bad", "own"]
+
+
+def test_an_import_that_waits_outlives_a_failed_first_one(tmp_path):
+    (path,) = write(tmp_path, follows=FOLLOWS)
+    study = Study(tmp_path / "study", jobs=1)
+    with ThreadPoolExecutor(1) as pool, suppress(KeyError), Store(study.folder).transaction():
+        waiting = pool.submit(study.add, path)
+        wait([waiting], timeout=0.3)
+        raise KeyError
+    assert waiting.result().added == 1
+
+
+def test_a_folders_side_files_are_passed_over_but_never_its_data(tmp_path):
+    side = {"settings.json": '{"query": "flu"}', "errors.json": '[{"method": "a", "status": 400}]'}
+    _, settings, _ = write(tmp_path / "data", posts=POSTS, **side)
+    summary = Study(tmp_path / "study").add(tmp_path / "data")
+    assert summary.added == 1
+    assert all(name in summary.notes[-1] for name in side)
+    with pytest.raises(InputError, match="no known format"):
+        Study(tmp_path / "study").add(settings)
+    for own_format in ('[{"follower": 1, "of": 2}]', '{"rows": [{"post_id": 1}]}', '{"a": '):
+        write(tmp_path / "data", own=own_format)
+        with pytest.raises(InputError, match="own is JSON that midmod cannot read"):
+            Study(tmp_path / "study").add(tmp_path / "data")
+
+
+def test_a_post_without_an_author_is_counted(tmp_path):
+    rows = [f"{n},{who},2020-03-01" for n, who in enumerate(["", "NA", "@", " ", *"12345"], 1)]
+    tweets = [
+        {"id": "90", "created_at": "2020-03-01T00:00:00Z", "text": "hi"},
+        {"id": "91", "created_at": "2020-03-01T00:00:00Z", "text": "hi", "author_id": "6"},
+    ]
+    write(
+        tmp_path / "data",
+        ids="\n".join(["post_id,author_id,created_at", *rows]),
+        handles="\n".join(["post_id,author_handle,created_at", *rows]),
+        page=json.dumps({"data": tweets}),
+    )
+    study = Study(tmp_path / "study")
+    assert "Left out 1 posts that do not name their author" in str(study.add(tmp_path / "data"))
+    assert (study.info().posts, study.info().rejected) == (6, 8)
+
+
+def test_a_corrupt_byte_costs_only_its_row(tmp_path):
+    rows = [f"{n},7,2020-03-01,très café".encode() for n in (1, 2, 3)]
+    rows[1] = rows[1].replace(b"caf", b"c\xe9f")
+    study = imported(tmp_path, b"\n".join([b"post_id,author_id,created_at,text", *rows]))
+    assert column(study, "posts", "text") == ["très café"] * 2
+    assert column(study, "rejected", "line") == [3]
+
+
+def test_likes_export_and_import_back(tmp_path):
+    likes = "liker_id,post_id,liked_at\n8,5,2020-03-02\n8,5,2020-03-01\n9,5,2020-03-03\n"
+    imported(tmp_path, likes).export("likes").save(tmp_path / "likes.csv")
+    copy = stored(imported(tmp_path, tmp_path / "likes.csv"), "likes")
+    assert [(row["account_id"], row["post_id"], row["created_at"].day) for row in copy] == [
+        ("8", "5", 1),
+        ("9", "5", 3),
+    ]
 
 
 def test_the_order_of_files_and_the_number_of_jobs_do_not_matter(tmp_path, monkeypatch):

@@ -63,6 +63,13 @@ def test_ids_that_went_through_a_float_and_back_are_noticed(tmp_path):
         assert any("likely rounded" in note for note in study.info().notes) == noticed
 
 
+def test_rounded_copies_of_the_tables_own_ids_are_refused(tmp_path):
+    links = [None] * len(LONG_IDS) + [str(int(float(n))) for n in LONG_IDS]
+    posts = {"post_id": [*LONG_IDS, *range(len(LONG_IDS))], "repost_of_id": links}
+    with pytest.raises(InputError, match=r"column repost_of_id: the id \d+ is a rounded copy"):
+        imported(tmp_path, pd.DataFrame(posts).assign(author_id=1, created_at="2020-03-01"))
+
+
 def test_numbers():
     counts = {"1,234": 1234, "1.234.567": 1234567, "1\u00a0234": 1234, "12,0": 12, "1.2K": 1200}
     counts |= {"3M": 3_000_000, "-1": -1, "1.5": None, "inf": None, "9" * 30: None}
@@ -160,3 +167,8 @@ def test_only_assume_timezone_moves_times(tmp_path):
         study = imported(tmp_path, text, **{option: "America/New_York"})
         hours[study.info().timezone] = [row["created_at"].hour for row in stored(study, "posts")]
     assert hours == {"America/New_York": [1, 3, 12, 12], "UTC": [6, 7, 12, 12]}
+
+
+def test_nanoseconds_are_read_without_pandas():
+    times = pa.array([1_583_053_200_123_456_789], pa.timestamp("ns", "UTC"))
+    assert values.plain(times) == pa.array([1_583_053_200_123_456], pa.timestamp("us", "UTC"))

@@ -221,19 +221,26 @@ def export_accounts(corpus: Corpus) -> Export:
 
 def _renamed_accounts(corpus: Corpus) -> pa.Table:
     """The accounts seen under several handles, since mentions of any of them lead there."""
+    return _from_stored(
+        corpus,
+        """
+        WITH pairs AS (
+            SELECT account_id, max(handle) AS handle FROM stored_accounts
+            WHERE handle IS NOT NULL GROUP BY account_id, lower(handle))
+        SELECT account_id, list(handle ORDER BY handle) AS handles FROM pairs
+        WHERE account_id IN (SELECT account_id FROM pairs GROUP BY ALL HAVING count(*) > 1)
+        GROUP BY account_id
+    """,
+    )
+
+
+def _from_stored(corpus: Corpus, query: str) -> pa.Table:
     from midmod.corpus.merge.stored import create_views
     from midmod.runtime.sql import database
 
     with database(corpus.workers) as db:
         create_views(db, corpus.store.data_folder, corpus.manifest)
-        return db.sql("""
-            WITH pairs AS (
-                SELECT account_id, max(handle) AS handle FROM stored_accounts
-                WHERE handle IS NOT NULL GROUP BY account_id, lower(handle))
-            SELECT account_id, list(handle ORDER BY handle) AS handles FROM pairs
-            WHERE account_id IN (SELECT account_id FROM pairs GROUP BY ALL HAVING count(*) > 1)
-            GROUP BY account_id
-        """).to_arrow_table()
+        return db.sql(query).to_arrow_table()
 
 
 def _runs(path: Path, rows: int) -> Iterator[tuple[slice, pa.Table]]:
@@ -285,6 +292,21 @@ def export_follows(corpus: Corpus) -> Export:
     return _export("follows", len(follows.time), first)
 
 
+def export_likes(corpus: Corpus) -> Export:
+    """From the stored rows, since the corpus keeps no id of a liked post that it lacks."""
+    likes = _from_stored(
+        corpus,
+        """
+        SELECT account_id AS liker_id, post_id, min(post_author_id) AS post_author_id,
+               min(created_at) AS liked_at, min(platform) AS platform
+        FROM stored_likes ANTI JOIN stored_deletions USING (record_id)
+        WHERE created_at IS NOT NULL GROUP BY liker_id, post_id ORDER BY liked_at, liker_id, post_id
+    """,
+    )
+    likes = likes.set_column(3, "liked_at", likes["liked_at"].cast(TIME))
+    return _export("likes", likes.num_rows, lambda rows: iter([likes.slice(0, rows)]))
+
+
 def export_rejected(corpus: Corpus) -> Export:
     segments = corpus.manifest.segments("rejected")
 
@@ -303,5 +325,6 @@ TABLES = {
     "posts": export_posts,
     "accounts": export_accounts,
     "follows": export_follows,
+    "likes": export_likes,
     "rejected": export_rejected,
 }

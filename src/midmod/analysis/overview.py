@@ -62,7 +62,8 @@ class Overview(TableResult):
     def headline(self) -> str:
         times = [format_value(time, self.timezone) for time in (self.first_post, self.last_post)]
         span = f", from {times[0]} to {times[1]} {self.timezone}" if self.posts else ""
-        sentences = [f"{self.posts:,} posts by {self.authors:,} authors{span}."]
+        posts, authors = "post" + "s" * (self.posts != 1), "author" + "s" * (self.authors != 1)
+        sentences = [f"{self.posts:,} {posts} by {self.authors:,} {authors}{span}."]
         if self.explained_share is not None:
             sentences.append(
                 f"The follow graph explains {self.explained_share:.1%} of the reposts between "

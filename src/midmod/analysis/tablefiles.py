@@ -1,6 +1,8 @@
 """Saving a table as CSV, Parquet or xlsx, so that no user's text runs as a formula."""
 
 import codecs
+import errno
+import io
 import math
 from collections.abc import Callable
 from datetime import date
@@ -28,8 +30,13 @@ def save_table(batches: pa.RecordBatchReader, path: Path) -> None:
         raise InputError(f"{path} must end in .csv, .parquet or .xlsx.")
     if not path.parent.is_dir():
         raise InputError(f"{path} cannot be written: the folder {path.parent} does not exist.")
-    with replacing(path) as draft:
-        writers[path.suffix.lower()](batches, draft)
+    try:
+        with replacing(path) as draft:
+            writers[path.suffix.lower()](batches, draft)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise InputError(f"{path} was not written: the disk is full. Free some space.") from None
 
 
 def _write_parquet(batches: pa.RecordBatchReader, path: Path) -> None:
@@ -101,8 +108,9 @@ def _write_workbook(batches: pa.RecordBatchReader, path: Path) -> None:
     from xlsxwriter.exceptions import FileCreateError
 
     pieces = _within_sheet_limits(batches)
+    packed = io.BytesIO()  # On a full disk, the library would leave its archive open.
     try:
-        with Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+        with Workbook(packed, {"constant_memory": True, "use_zip64": True}) as book:
             sheet = book.add_worksheet()
             sheet.freeze_panes(1, 0)
             bold = book.add_format({"bold": True})
@@ -121,6 +129,7 @@ def _write_workbook(batches: pa.RecordBatchReader, path: Path) -> None:
                         writers[at](row, at, cell)
     except FileCreateError as error:
         raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _within_sheet_limits(batches: pa.RecordBatchReader) -> list[pa.RecordBatch]:

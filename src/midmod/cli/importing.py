@@ -80,7 +80,7 @@ def info(study: Study, **options: Any) -> Result:
     click.argument(
         "what",
         type=click.Choice(
-            ["posts", "accounts", "follows", "graph", "edges", "cascades", "rejected"]
+            ["posts", "accounts", "follows", "likes", "graph", "edges", "cascades", "rejected"]
         ),
     ),
     click.option(

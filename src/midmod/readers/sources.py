@@ -11,6 +11,7 @@ import pyarrow as pa
 import xxhash
 
 from midmod.errors import InputError
+from midmod.readers.json.side_files import SIDE_FILE_BYTES, is_side_file
 from midmod.store.store import Store
 
 _NOT_DATA = re.compile(
@@ -69,7 +70,7 @@ def find_inputs(sources: Iterable[Any], study: Store) -> tuple[list[Input], list
         named = Path(source).expanduser()
         for path in _files_in(named, study) if named.is_dir() else [named]:
             if path.is_file() and (
-                _NOT_DATA.fullmatch(path.name) or (path != named and not path.stat().st_size)
+                _NOT_DATA.fullmatch(path.name) or (path != named and _holds_nothing(path))
             ):
                 passed_over.append(_shown(path))
             else:
@@ -81,6 +82,13 @@ def find_inputs(sources: Iterable[Any], study: Store) -> tuple[list[Input], list
             "follows or profiles, or a folder of them."
         )
     return inputs, passed_over
+
+
+def _holds_nothing(path: Path) -> bool:
+    size = path.stat().st_size
+    return not size or (
+        size <= SIDE_FILE_BYTES and os.access(path, os.R_OK) and is_side_file(path.read_bytes())
+    )
 
 
 def _files_in(top: Path, study: Store) -> Iterator[Path]:

@@ -1,7 +1,8 @@
 """Opening a study's folder, and changing it whole or not at all."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -71,6 +72,7 @@ class Store:
         """
         if self.folder.exists() and not self.folder.is_dir():
             raise InputError(f"{self.folder} is a file, and a study is a folder.")
+        made = [path for path in (self.data_folder, *self.data_folder.parents) if not path.exists()]
         self.data_folder.mkdir(parents=True, exist_ok=True)
         with self._lock(wait):
             if not self.exists() and not self._is_unfinished():
@@ -88,6 +90,16 @@ class Store:
                         draft.write_bytes(msgspec.json.format(after))
             finally:
                 self._remove_uncommitted()
+                if made and not self.exists():
+                    self._remove_if_empty(made)
+
+    def _remove_if_empty(self, folders: list[Path]) -> None:
+        """A first commit that fails leaves nothing behind."""
+        with suppress(OSError):
+            for name in (".unfinished", ".lock"):
+                (self.data_folder / name).unlink()
+            for folder in folders:
+                folder.rmdir()
 
     def _is_unfinished(self) -> bool:
         """Whether the folder has never had a commit, marking it so if it is new."""
@@ -112,16 +124,23 @@ class Store:
 
         # The system frees this lock when its process dies, so a kill leaves none behind.
         lock = FileLock(self.data_folder / ".lock")
-        try:
-            lock.acquire(timeout=0)
-        except Timeout:
+
+        def acquired(timeout: float) -> bool:
+            # A first commit that fails takes the folder with it.
+            with suppress(Timeout, FileNotFoundError):
+                self.data_folder.mkdir(parents=True, exist_ok=True)
+                lock.acquire(timeout=timeout)
+            return lock.is_locked
+
+        if not acquired(0):
             say(f"Another process is writing to {self.folder}. Waiting up to {wait:g} s.")
-            try:
-                lock.acquire(timeout=wait)
-            except Timeout:
-                raise StudyBusy(
-                    f"Another process is writing to {self.folder}. Try again when it has finished."
-                ) from None
+            deadline = time.monotonic() + wait
+            while not acquired(max(deadline - time.monotonic(), 0)):
+                if time.monotonic() >= deadline:
+                    raise StudyBusy(
+                        f"Another process is writing to {self.folder}. "
+                        "Try again when it has finished."
+                    )
         try:
             yield
         finally:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from midmod.analysis.overview import Overview
     from midmod.analysis.result import Result
 
-EXPORTS = ("posts", "accounts", "follows", "graph", "rejected", "edges", "cascades")
+EXPORTS = ("posts", "accounts", "follows", "likes", "graph", "rejected", "edges", "cascades")
 
 
 class Importing(Spread):
@@ -55,9 +55,9 @@ class Importing(Spread):
     def export(self, what: str, *, pseudonymise: bool = False, **options: Any) -> Result:
         """One of the study's tables, to ``save`` or convert.
 
-        ``what`` is posts, accounts, follows, graph, rejected, edges or cascades. The last two take
-        the options of ``edge_probabilities`` and ``cascades``. ``pseudonymise`` replaces ids by a
-        hash whose key stays in the study's folder, and drops text, names and handles.
+        ``what`` is posts, accounts, follows, likes, graph, rejected, edges or cascades. The last
+        two take the options of ``edge_probabilities`` and ``cascades``. ``pseudonymise`` replaces
+        ids by a hash whose key stays in the study's folder, and drops text, names and handles.
         """
         from midmod.analysis import export
         from midmod.analysis.export_graph import export_graph

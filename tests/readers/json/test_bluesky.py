@@ -100,3 +100,16 @@ def test_a_crawl_marks_its_posts_and_nothing_after_it(tmp_path):
     ]
     assert [(row["followee_id"], row["follower_id"]) for row in found.follows] == [(ALICE, BOB)]
     assert list(found.spans[0].values()) == ["bluesky", ALICE, None, TEN, "complete"]
+
+
+def test_an_accounts_deletion_is_told_from_other_notices(tmp_path):
+    event = {"did": BOB, "time_us": int(TEN.timestamp()) * 10**6, "kind": "account"}
+    found = read_records(
+        tmp_path,
+        event | {"account": {"active": False, "status": "deleted"}},
+        event | {"account": {"active": True}},
+    )
+    assert found.skipped == {
+        "deletions of whole accounts, whose posts and follows stay in the study": 1,
+        "stream notices": 1,
+    }

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from midmod import Study
 from tests.readers.json.examples import crawled, mastodon_account, status, v1_tweet
 from tests.readers.json.reading import as_lines, read_bytes, read_records
 
@@ -57,18 +58,32 @@ def test_text_links_and_addresses(tmp_path):
     assert found.profiles["ann@home.test"]["description"] == "Hi"
 
 
-def test_replies_find_their_parents_uri(tmp_path):
-    remote = status(7, uri="https://far.test/p/1", account=mastodon_account("bo@far.test", 2))
-    found = read_records(
-        tmp_path,
-        status(8, in_reply_to_id="7", in_reply_to_account_id="2", mentions=[remote["account"]]),
-        status(9, in_reply_to_id="3", in_reply_to_account_id="1"),
-        remote,
-    )
-    assert [(post["reply_to_id"], post["reply_to_author_id"]) for post in found.posts[:2]] == [
-        ("https://far.test/p/1", "bo@far.test"),
-        ("https://home.test/users/Ann/statuses/3", "ann@home.test"),
+def test_replies_find_their_parents_however_the_posts_are_divided(tmp_path):
+    bo = mastodon_account("bo@far.test", 2)
+    parents = [
+        status(7, uri="https://far.test/p/1", account=bo),
+        status(3, uri="https://home.test/ap/users/1/statuses/3"),
     ]
+    replies = [
+        status(8, in_reply_to_id="7", in_reply_to_account_id="2", mentions=[bo]),
+        status(9, in_reply_to_id="3", in_reply_to_account_id="1"),
+    ]
+    for case, files in enumerate([[replies + parents], [replies, parents]]):
+        study = Study(tmp_path / str(case), jobs=1)
+        for records in files:
+            (tmp_path / "posts").write_bytes(as_lines(records))
+            study.add(tmp_path / "posts")
+        posts = study.export("posts").to_arrow().to_pylist()
+        assert {
+            post["post_id"]: (post["reply_to_id"], post["reply_to_author_id"], post["text"])
+            for post in posts
+        } == {
+            parents[0]["uri"]: (None, None, "hello"),
+            parents[1]["uri"]: (None, None, "hello"),
+            replies[0]["uri"]: (parents[0]["uri"], "bo@far.test", "hello"),
+            replies[1]["uri"]: (parents[1]["uri"], "ann@home.test", "hello"),
+        }
+        assert (study.info().posts, study.info().embedded_posts) == (4, 0)
 
 
 def test_a_crawl_names_the_domain_and_the_lists_owner(tmp_path):

@@ -31,18 +31,24 @@ class Identity(Record):
     handle: str | None = None
 
 
+class Standing(Record):
+    status: str | None = None
+
+
 class Event(Record):
     did: Name
     time_us: Microseconds
     kind: str
     commit: Commit | None = None
     identity: Identity | None = None
+    account: Standing | None = None
 
 
 class Payload(Commit, kw_only=True):
     did: str = ""
     time: str | None = None
     identity: Identity | None = None
+    account: Standing | None = None
 
 
 class Frame(Record):
@@ -54,7 +60,7 @@ _event, _frame, _payload = decoder(Event), decoder(Frame), decoder(Payload)
 
 def _read_event(content: Json, rows: Rows) -> None:
     event = _event(content)
-    _add(event.did, event.time_us, event.commit, event.identity, rows)
+    _add(event, event.time_us, event.commit, rows)
 
 
 def _read_frame(content: Json, rows: Rows) -> None:
@@ -67,12 +73,11 @@ def _read_payload(content: Json, rows: Rows) -> None:
 
 def _add_payload(payload: Payload, rows: Rows) -> None:
     commit = payload if payload.operation else None
-    _add(payload.did, optional_time(payload.time), commit, payload.identity, rows)
+    _add(payload, optional_time(payload.time), commit, rows)
 
 
-def _add(
-    did: str, time: int | None, commit: Commit | None, identity: Identity | None, rows: Rows
-) -> None:
+def _add(event: Event | Payload, time: int | None, commit: Commit | None, rows: Rows) -> None:
+    did, identity = event.did, event.identity
     rows.origin = Origin(time)
     if commit:
         if not (did and commit.collection and commit.rkey):
@@ -86,6 +91,8 @@ def _add(
             rows.skipped["records of other kinds"] += 1
     elif did and identity and identity.handle not in (None, "handle.invalid"):
         rows.account(Account(atproto.PLATFORM, did, identity.handle))
+    elif event.account and event.account.status == "deleted":
+        rows.skipped["deletions of whole accounts, whose posts and follows stay in the study"] += 1
     else:
         rows.skipped["stream notices"] += 1
 

@@ -145,7 +145,9 @@ def _add_status(status: Status, rows: Rows, embedded: bool) -> Post | None:
         post.repost_of_id, post.repost_of_author_id = original.post_id, original.author_id
     else:
         _describe(post, status, rows)
-        rows.aliases[_stand_in(author, status.id)] = status.uri
+        if status.id and (name := _reply_name(status.account, status.id, rows)) != status.uri:
+            # The merge joins a post's versions, and so leads replies from any file to this one.
+            rows.post(Post(PLATFORM, name, author, post.created_at, edit_of_id=status.uri), True)
     rows.post(post, embedded)
     return post
 
@@ -154,8 +156,8 @@ def _describe(post: Post, status: Status, rows: Rows) -> None:
     body = _PlainText(status.content or "")
     post.text = f"{status.spoiler_text}\n\n{body.text}" if status.spoiler_text else body.text
     post.lang = status.language
-    mentioned = {mention.id: _address(mention, rows) for mention in status.mentions or ()}
-    post.mentions = list(mentioned.values())
+    mentioned = {mention.id: mention for mention in status.mentions or ()}
+    post.mentions = [_address(mention, rows) for mention in mentioned.values()]
     post.hashtags = [tag.name for tag in status.tags or ()]
     post.has_media = bool(status.media_attachments)
     post.repost_count, post.like_count = status.reblogs_count, status.favourites_count
@@ -166,29 +168,20 @@ def _describe(post: Post, status: Status, rows: Rows) -> None:
     else:
         post.has_url = bool(body.links or (status.card and not status.quote))
     if status.in_reply_to_id:
-        mentioned[status.account.id] = post.author_id or ""
-        post.reply_to_author_id = mentioned.get(status.in_reply_to_account_id)
-        post.reply_to_id = _stand_in(post.reply_to_author_id, status.in_reply_to_id)
-        if uri := _local_parent(status):
-            rows.aliases.setdefault(post.reply_to_id, uri)
+        mentioned[status.account.id] = status.account
+        parent_author = mentioned.get(status.in_reply_to_account_id)
+        post.reply_to_author_id = _address(parent_author, rows) if parent_author else None
+        post.reply_to_id = _reply_name(parent_author, status.in_reply_to_id, rows)
 
 
-def _local_parent(status: Status) -> str | None:
-    """The parent's uri, where it and the reply are both at home on the answering server."""
-    own, _, number = status.uri.rpartition("/statuses/")
-    if number != str(status.id) or not (server := _HOST.match(own)):
-        return None
-    if status.in_reply_to_account_id == status.account.id:
-        return f"{own}/statuses/{status.in_reply_to_id}"
-    for mention in status.mentions or ():
-        if mention.id == status.in_reply_to_account_id and "@" not in mention.acct:
-            return f"{server[0]}/users/{mention.acct}/statuses/{status.in_reply_to_id}"
-    return None
+def _reply_name(author: Mention | None, local_id: LocalId, rows: Rows) -> str:
+    """A reply knows its parent only by its author and the answering server's own number.
 
-
-def _stand_in(author: str | None, local_id: LocalId | None) -> str:
-    """A reply names its parent only by the number that the answering server gave it."""
-    return f"{PLATFORM}:{author or ''}/{local_id}"
+    For an account at home on that server, those usually spell the uri.
+    """
+    if author and "@" not in author.acct and (server := _HOST.match(author.url or "")):
+        return f"{server[0]}/users/{author.acct}/statuses/{local_id}"
+    return f"{PLATFORM}:{_address(author, rows) if author else ''}/{local_id}"
 
 
 def _read_profile(content: Json, rows: Rows) -> None:

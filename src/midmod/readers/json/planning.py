@@ -37,7 +37,7 @@ _OPENING = re.compile(rb'\s*(?:\[\s*)*(?:\{\s*["}]|\[\s*\]\s*(?:[\[{]|\Z))|\s*\[
 _OTHER_DATA = (
     "It reads the JSON of X (API v1.1 and v2, twarc, Zeeschuimer), Bluesky (API, Jetstream) and "
     "Mastodon (API). Save other data as a table with the columns post_id, author_id, created_at "
-    "and repost_of_id."
+    "and repost_of_id. If it is not data, leave it out."
 )
 
 

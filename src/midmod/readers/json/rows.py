@@ -88,8 +88,6 @@ class Rows:
         self.line = 0
         self.records = 0
         self.skipped: Counter[str] = Counter()
-        self.aliases: dict[str, str] = {}
-        """The real ids of reply parents that a reply names only by a server's own number."""
         self.recent: dict[str | None, tuple[Any, Post]] = {}
         """Originals as this batch last decoded them, so that a format can pass over a repeat."""
         self.profiles: dict[str, Any] = {}
@@ -211,11 +209,6 @@ class Rows:
         if everything or len(self._embedded) >= REMEMBERED_ROWS:
             posts += self._embedded.values()
             self._embedded = {}
-        if self.aliases:
-            for post in posts:
-                post.reply_to_id = self.aliases.get(post.reply_to_id or "", post.reply_to_id)
-            if len(self.aliases) >= REMEMBERED_ROWS:
-                self.aliases = {}
         tables: dict[TableName, pa.Table] = {}
         if posts or reposts:
             pieces = _from_structs("posts", posts, Post.__struct_fields__)

@@ -65,9 +65,12 @@ class Cells:
     def ids(self, name: str) -> pa.Array:
         try:
             ids = self._parsed(name, pa.string(), values.clean_ids, raw=True)
+            # Sound ids can all fit a float, so a refusal needs the exact one beside its copy.
+            if (suspect := values.looks_rounded(ids)) and name.endswith("_of_id"):
+                values.refuse_rounded_copies(ids, self.ids("post_id"))
         except values.DamagedId as damage:
             raise InputError(f"{self._place(name, damage.row)}: {damage}") from None
-        if values.looks_rounded(ids):
+        if suspect:
             self.notes.add(
                 f"The ids in {self._their(name)} were likely rounded: every one fits a "
                 "floating-point number. Export them again as text, or reposts may miss their "

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from midmod.errors import InputError
@@ -86,12 +87,18 @@ class _RowGroups:
     path: Path
     groups: list[int]
     first_row: int
+    repetitive: list[str]
 
     def rows(self, columns: Sequence[int]) -> Iterator[Rows]:
         row = self.first_row
-        with _parquet_file(self.name, self.path) as file:
+        with _parquet_file(self.name, self.path, self.repetitive) as file:
             names = [file.schema_arrow.names[column] for column in columns]
             for batch in file.iter_batches(BATCH_ROWS, self.groups, names, use_threads=False):
+                if sum(map(_spelled_out_bytes, batch.columns)) > MAX_UNPACKED_BYTES:
+                    raise InputError(
+                        f"{self.name}: the {batch.num_rows:,} rows from row {row:,} unpack to more "
+                        f"than the limit of {MAX_UNPACKED_BYTES >> 20} MiB. Drop the huge cells."
+                    )
                 arrays = [plain(batch.column(batch.schema.names.index(name))) for name in names]
                 for array in arrays:
                     array.validate(full=True)
@@ -99,12 +106,41 @@ class _RowGroups:
                 row += batch.num_rows
 
 
+def _spelled_out_bytes(column: pa.Array) -> int:
+    if pa.types.is_dictionary(column.type) and column.type.value_type in (pa.string(), pa.binary()):
+        return int(pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0)
+    return int(column.nbytes)
+
+
+def _repetitive_columns(metadata: pq.FileMetaData) -> list[str]:
+    """Text stored as little but numbers into a dictionary. Reading it so shows its size first."""
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+    names = {
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY"
+        and chunk.has_dictionary_page
+        and chunk.total_compressed_size + chunk.dictionary_page_offset - chunk.data_page_offset
+        < 4 * chunk.num_values
+    }
+    return sorted(name for name in names if "." not in name)
+
+
 @contextmanager
-def _parquet_file(name: str, path: Path) -> Iterator[pq.ParquetFile]:
+def _parquet_file(
+    name: str, path: Path, as_dictionaries: list[str] | None = None
+) -> Iterator[pq.ParquetFile]:
     source = _unpacked(name, path) if compression_of(path) else path
     try:
-        with pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as file:
+        with pq.ParquetFile(
+            source, read_dictionary=as_dictionaries, buffer_size=1 << 20, pre_buffer=False
+        ) as file:
             yield file
+    except MemoryError:
+        raise InputError(
+            f"{name} unpacks to more than fits in memory. Drop its huge cells, or save it as CSV."
+        ) from None
     except (pa.ArrowException, OSError) as error:
         raise InputError(
             f"{name} is a damaged or cut-off Parquet file ({error}). Copy or save it again."
@@ -115,10 +151,11 @@ def _open_parquet(name: str, path: Path) -> Grid:
     pieces: list[_RowGroups] = []
     row = 1
     with _parquet_file(name, path) as file:
+        repetitive = _repetitive_columns(file.metadata)
         for group in range(file.num_row_groups):
             rows = file.metadata.row_group(group).num_rows
             if not pieces or row + rows - pieces[-1].first_row > SEGMENT_ROWS:
-                pieces.append(_RowGroups(name, path, [], row))
+                pieces.append(_RowGroups(name, path, [], row, repetitive))
             pieces[-1].groups.append(group)
             row += rows
         return Grid("Parquet", file.schema_arrow.names, list(pieces))

@@ -225,6 +225,11 @@ _ENCODING_NOTE = "Read as {} text. If letters look wrong, import it again with -
 
 
 def _encoding_of(name: str, head: bytes) -> str:
+    # A few corrupt bytes must cost their own rows, and not every accent and emoji in the file.
+    as_utf8 = head.decode(errors="replace")
+    beyond_ascii = len(as_utf8) - len(as_utf8.encode("ascii", "ignore"))
+    if beyond_ascii > 2 * as_utf8.count("\ufffd") and "\0" not in as_utf8:
+        return "utf_8"
     from charset_normalizer import from_bytes
 
     # A head that stops in the middle of a character would fit no Unicode encoding.
@@ -232,7 +237,7 @@ def _encoding_of(name: str, head: bytes) -> str:
     if not head.endswith((b"\n", b"\n\0")):
         ends = range(end // 4 * 4, 0, -4)
         end = next((end for end in ends if head[end - 4 : end].isascii()), end)
-    # The library's ranking would take a text full of emoji for Windows-1252, so ours counts.
+    # The library's ranking prefers Windows-1252 too readily, so ours counts.
     encodings = ["utf_8", "utf_32", "utf_16", "cp1252"]
     fits = from_bytes(head[:end], cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
     if not fits:
@@ -260,7 +265,7 @@ def _cells(records: Records, chosen: Ints, count: int) -> list[pa.Array]:
 
 
 def _undecodable(records: Records, chosen: Ints, count: int) -> dict[int, str]:
-    reason = "the text is not UTF-8, unlike the start of the file; --encoding names another"
+    reason = "the text is not UTF-8, unlike the rest of the file; --encoding names another"
     return {
         record: reason
         for slot in range(count)

@@ -26,6 +26,7 @@ _MISSING = pa.array(
         "None",
         "\\N",
         "-",
+        "@",
     ]
 )
 _TRUE = pa.array(["true", "t", "yes", "y", "1", "1.0", "1,0", "wahr", "vrai", "verdadero", "waar"])
@@ -54,6 +55,8 @@ def plain(column: pa.Array) -> pa.Array:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     kind = column.type
+    if pa.types.is_timestamp(kind) and kind.unit == "ns":  # Only pandas can show nanoseconds.
+        return column.cast(pa.timestamp("us", kind.tz), safe=False)
     if pa.types.is_large_list(kind):
         return column.cast(pa.list_(kind.value_type))
     textual = ("large_string", "string_view", "binary", "large_binary", "binary_view", "null")
@@ -147,6 +150,14 @@ def looks_rounded(ids: pa.Array) -> bool:
     sample = ids.drop_null()[:2000].unique()
     long = sample.filter(matches(sample, r"^\d{18,}$"))
     return len(long) >= 25 and all_floats(long)
+
+
+def refuse_rounded_copies(ids: pa.Array, exact: pa.Array) -> None:
+    """Raise ``DamagedId`` if some of ``ids`` are what a float makes of one of ``exact``."""
+    long = exact.filter(matches(exact, r"^\d{18,20}$")).to_pylist()
+    rounded = {str(int(float(digits))) for digits in long}.difference(long)
+    copies = pc.is_in(ids, pa.array(list(rounded), pa.string()))
+    _refuse(ids, copies, "is a rounded copy of a post's id")
 
 
 def _refuse(ids: pa.Array, damaged: pa.Array, how: str) -> None:
