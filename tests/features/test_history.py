@@ -17,9 +17,11 @@ from tests.studies import add_rows, at, follow, post, scope_of
 def test_a_ledger_equals_the_sum_over_earlier_events(seed):
     rng = np.random.default_rng(seed)
     time, (account, other) = np.sort(rng.integers(0, 300, 400)), rng.integers(0, 5, (2, 400))
-    ledger = Ledger.empty(80.0)
+    ledger, firsts = Ledger.empty(80.0), []
     for stretch in (time < 50, (time >= 50) & (time < 100), time >= 100):
-        ledger = ledger.summed_up().extended(time[stretch], account[stretch], other[stretch])
+        ledger, first = ledger.summed_up().extended(time[stretch], account[stretch], other[stretch])
+        firsts += first.tolist()
+    assert np.flatnonzero(firsts).tolist() == sorted(np.unique(account * 5 + other, True)[1])
     asked = rng.integers(100, 320, 200), *rng.integers(0, 7, (2, 200))
     reading = ledger.read(*asked)
     for row, (now, *key) in enumerate(zip(*asked, strict=True)):

@@ -9,11 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from midmod.analysis.forecast import ForecastPostModel, state, train_post_model, train_window_model
+from midmod.analysis.forecast import (
+    ForecastPostModel,
+    lessons,
+    state,
+    train_post_model,
+    train_window_model,
+)
 from midmod.analysis.labels import Audience, label_edges, mentions_follower
 from midmod.analysis.predictors import Draft, Exposures
 from midmod.errors import InputError, TooLittleData
-from midmod.features.history import events, tokens
+from midmod.features.history import events, likeness, tokens
 from midmod.models.metrics import average_precision, roc_auc
 from midmod.runtime.clock import DAY, to_datetime
 from midmod.runtime.workers import Workers
@@ -141,9 +147,12 @@ def test_reasons_count_the_pairs_reposts(scope):
 
 @pytest.mark.parametrize(("seed", "graph"), [(0, True), (1, False)])
 def test_nothing_after_a_post_changes_its_features(network, tmp_path, monkeypatch, seed, graph):
-    """Also with the sampling of texts and the stretches of events that large studies need."""
+    """With every limit lowered, so that the shortcuts of large studies are taken."""
     monkeypatch.setattr(tokens, "MOST_TEXTS", 3000)
     monkeypatch.setattr(events, "_STRETCH", 4000)
+    monkeypatch.setattr(state, "_CHECKPOINT", 2500 + 900 * seed)
+    monkeypatch.setattr(lessons, "_LARGE", 1000)
+    monkeypatch.setattr(likeness, "_MOST_ENTRIES", 3000)
     rng, cutoff = np.random.default_rng(seed), network.truth.start + 15 * DAY
     whole = scope_of(study_of(network, tmp_path / "whole", graph=graph)).at(cutoff)
     moment = int(

@@ -25,6 +25,8 @@ from midmod.runtime.clock import DAY
 _STRETCHES = 8
 _REPLAYED = 0.8
 """The share of the data's span that is replayed. What comes before it is only history."""
+_LARGE = 2_000_000
+"""With more reactions than this, half the stretches give all the rows that are needed."""
 _MOST_POSITIVES = 4_000
 """In one stretch, like the next."""
 _MOST_NEGATIVES = 10_000
@@ -57,10 +59,16 @@ def window_length(scope: Scope, days: float) -> int:
     return int(min(max(days * DAY, span / 24), span / 4))
 
 
+def _is_large(scope: Scope) -> bool:
+    window = scope.reaction_range()
+    return window.stop - window.start > _LARGE
+
+
 def _window_starts(scope: Scope, window: int) -> list[int]:
     """Evenly spaced up to the cutoff. Long ones overlap, and short ones leave gaps."""
     last, first = scope.cutoff - window, scope.cutoff - int(_REPLAYED * data_span(scope))
-    return [last - (last - first) * step // (_STRETCHES - 1) for step in range(_STRETCHES)][::-1]
+    count = _STRETCHES // 2 if _is_large(scope) else _STRETCHES
+    return [last - (last - first) * step // (count - 1) for step in range(count)][::-1]
 
 
 def _replay(
@@ -68,7 +76,7 @@ def _replay(
 ) -> Iterator[tuple[Scope, History]]:
     """The scope and history at each start. It then leaves the state at the cutoff in the cache."""
     for start in starts:
-        history = history.skipped_to(scope, start)
+        history = state.advanced(scope, history, start)
         yield scope.at(start), history
     if not history.by_topic:
         state.past_at(scope, history)
@@ -130,11 +138,12 @@ def post_lessons(scope: Scope) -> list[Lesson]:
     texts, words = TextSample.before(scope), state.words_at(scope)
     step = int(_REPLAYED * data_span(scope) / _STRETCHES)
     starts = [scope.cutoff - step * back for back in range(_STRETCHES, 0, -1)]
+    starts = starts[_STRETCHES // 2 :] if (large := _is_large(scope)) else starts
     known, settled = _teaching_texts(scope, texts, starts[0]), _settled_share(scope)
     posts = scope.corpus.posts
 
     def stretches() -> Iterator[tuple[Scope, History, History]]:
-        history = History(half_life_of(scope)).skipped_to(scope, starts[0])
+        history = state.advanced(scope, History(half_life_of(scope)), starts[0])
         for start in starts:
             through = history.extended(scope, start + step)
             yield scope.at(start), history, through
@@ -146,11 +155,12 @@ def post_lessons(scope: Scope) -> list[Lesson]:
         audience = Audience.of(then, then.cutoff, through.end)
         if known is not None:
             audience = replace(audience, posts=audience.posts[np.isin(audience.posts, known.posts)])
-        cases, y, offset, weights = sample_exposures(audience, through, scope.cutoff)
+        until = min(scope.cutoff, through.end + step) if large else scope.cutoff
+        cases, y, offset, weights = sample_exposures(audience, through, until)
         shown = Shown.of_posts(scope, known or texts.tokens, cases.post, cases.follower)
         past = Past(through, Standing.of(then, before, texts.tokens))
         columns = exposure_columns(past, words, shown, scope.timezone)
-        share = settled(scope.cutoff - posts.time[cases.post])
+        share = settled(until - posts.time[cases.post])
         weights = np.where(y, weights, weights * share)
         return Lesson(then.cutoff, columns, y, offset + np.log(share), weights, cases.post)
 
@@ -164,7 +174,8 @@ def _teaching_texts(scope: Scope, texts: TextSample, start: int) -> Tokens | Non
     """
     if texts.stride == 1:
         return None
-    stride = max(1, len(scope.diffusions(start)) // (2 * _STRETCHES * _MOST_POSITIVES))
+    diffusions = int(scope.counts_as_diffusion(scope.reaction_range(start)).sum())
+    stride = max(1, diffusions // (2 * _STRETCHES * _MOST_POSITIVES))
     if stride >= texts.stride:
         return texts.tokens
     return texts.tokens.of(scope.corpus, scope.originals(start)[::stride].copy())
@@ -172,7 +183,9 @@ def _teaching_texts(scope: Scope, texts: TextSample, start: int) -> Tokens | Non
 
 def _settled_share(scope: Scope) -> Callable[[Ints], Floats]:
     """For the age of a post, the share of its diffusions that it has had by then."""
-    posts, reactions, rows = scope.corpus.posts, scope.corpus.reactions, scope.diffusions()
+    posts, reactions, window = scope.corpus.posts, scope.corpus.reactions, scope.reaction_range()
+    window = slice(max(window.start, window.stop - _LARGE), window.stop)
+    rows = np.flatnonzero(scope.counts_as_diffusion(window)) + window.start
     post = reactions.post[rows]
     seen = (post >= 0) & ~posts.embedded[post]
     delays = np.sort(reactions.time[rows[seen]] - posts.time[post[seen]])

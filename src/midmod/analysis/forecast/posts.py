@@ -40,7 +40,7 @@ class ForecastPostModel:
             raise ValueError("the model's half-life is not above 0")
 
     def scorer(self, scope: Scope, end: int) -> "_Scorer":
-        now, scope = scope.cutoff, state.without_silence(scope)
+        now, scope = scope.cutoff, scope.without_silence()
         past = state.past_at(scope, History(self.half_life))
         if end <= now:
             return _Scorer(self, scope, now, past, past, None)
@@ -123,7 +123,7 @@ class _Learned:
 
 
 def train_post_model(scope: Scope) -> ForecastPostModel:
-    scope = state.without_silence(scope)
+    scope = scope.without_silence()
     everything = scope.about(None)
     if scope.subject.topics:
         require_positives(scope, len(label_edges(scope).diffusions))

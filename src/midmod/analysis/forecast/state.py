@@ -1,6 +1,7 @@
 """What a scorer knows at the cutoff. It is cached, so that a draft's prediction is instant."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -13,30 +14,29 @@ from midmod.features.history.tokens import TextSample
 from midmod.features.history.topics import TopicShares
 from midmod.features.history.words import WordIndex
 from midmod.runtime.arrays import Floats
-from midmod.runtime.clock import DAY
 
 PIECE = 16_384
 """Rows whose features are held at a time."""
+_CHECKPOINT = 6_000_000
+"""Posts between cached histories."""
 
 
-def without_silence(scope: Scope) -> Scope:
-    """The scope as of its last post, if that was over a day before the cutoff.
-
-    When a whole study falls silent, the collection has stopped, and not the accounts.
-    """
-    posts, window = scope.corpus.posts, scope.post_range()
-    seen = ~posts.embedded[window][::-1]
-    if not seen.any():
-        return scope
-    last = int(posts.time[window.stop - 1 - np.argmax(seen)])
-    return scope.at(last + 1) if scope.cutoff - last > DAY else scope
+def advanced(scope: Scope, history: History, end: int) -> History:
+    """The history at ``end``. A large study caches it on the way, for other replays to use."""
+    times = scope.corpus.posts.time[scope.post_range(end=end)]
+    marks = times[_CHECKPOINT::_CHECKPOINT]
+    if not history.by_topic and len(marks) and history.end < (mark := int(marks[-1])):
+        compute = partial(advanced, scope, history, mark)
+        then = scope.about(None).at(mark)
+        history = then.cached("forecast-history", history.half_life, History, compute)
+    return history.skipped_to(scope, end)
 
 
 def past_at(scope: Scope, so_far: History) -> Past:
     """Training hands in the history that it has replayed, which spares a second pass."""
 
     def compute() -> Past:
-        history = so_far.skipped_to(scope, scope.cutoff)
+        history = advanced(scope, so_far, scope.cutoff)
         return Past(history, Standing.of(scope, history, TextSample.before(scope).tokens))
 
     return scope.about(None).cached("forecast-past", so_far.half_life, Past, compute)

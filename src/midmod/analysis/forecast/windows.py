@@ -68,7 +68,7 @@ class ForecastWindowModel:
             raise ValueError("the model's lengths of time are not all above 0")
 
     def scorer(self, scope: Scope, days: float) -> "_Scorer":
-        scope, shares = state.without_silence(scope), None
+        scope, shares = scope.without_silence(), None
         if self.on_topic and scope.subject.topics:
             shares = state.shares_at(scope, self.half_life)
         return _Scorer(self, scope, days, state.past_at(scope, History(self.half_life)), shares)
@@ -124,7 +124,7 @@ class _Scorer:
 
 
 def train_window_model(scope: Scope, days: float) -> ForecastWindowModel:
-    scope = state.without_silence(scope)
+    scope = scope.without_silence()
     window, everything = lessons.window_length(scope, days), scope.about(None)
     on_topic = _train_topic(scope, window) if scope.subject.topics else None
 

@@ -98,9 +98,9 @@ class History:
         """To be read at any time from this history's end to the new one."""
         ledgers = {}
 
-        def enter(name: str, *events: Ints, half_life: float = self.half_life) -> Ledger:
-            ledgers[name] = self.ledgers.get(name, Ledger.empty(half_life)).extended(*events)
-            return ledgers[name]
+        def enter(name: str, *events: Ints, half_life: float = self.half_life) -> Bools:
+            ledgers[name], first = self.ledgers.get(name, Ledger.empty(half_life)).extended(*events)
+            return first
 
         if self.by_topic:
             _enter_by_topic(scope, self.end, end, enter)
@@ -110,7 +110,7 @@ class History:
         return replace(self, end=end, ledgers=ledgers)
 
 
-Enter = Callable[..., Ledger]
+Enter = Callable[..., Bools]
 
 
 def _enter_posts(scope: Scope, start: int, end: int, enter: Enter) -> None:
@@ -130,14 +130,14 @@ def _enter_posts(scope: Scope, start: int, end: int, enter: Enter) -> None:
 def _enter_reactions(scope: Scope, start: int, end: int, enter: Enter) -> None:
     posts, reactions = scope.corpus.posts, scope.corpus.reactions
     rows, time, author, actor = _among_observed(scope, scope.diffusions(start, end))
-    age = enter("pair_passed", time, author, actor).read(time, author, actor).age
+    first = enter("pair_passed", time, author, actor)
     enter("passed", time, actor)
     enter("caused", time, author)
-    first = age > NEVER / 2
     enter("passed_first", time[first], actor[first])
     enter("caused_first", time[first], author[first])
     post = reactions.post[rows]
-    seen = np.flatnonzero((post >= 0) & ~posts.embedded[post] & (posts.time[post] <= time))
+    seen = np.flatnonzero((post >= 0) & (posts.directed[post] > 0))
+    seen = seen[~posts.embedded[post[seen]] & (posts.time[post[seen]] <= time[seen])]
     answered = seen[names(scope, post[seen], actor[seen])]
     enter("answered", time[answered], actor[answered])
     window = scope.reaction_range(start, end)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from midmod.corpus.edges import pair_keys
-from midmod.runtime.arrays import Floats, Ints
+from midmod.corpus.edges import Edges
+from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import NEVER
 from midmod.runtime.kernels import inline, kernel
 
@@ -36,9 +36,7 @@ class Ledger:
     """
 
     half_life: float
-    first_key: Ints
-    """Account a's keys are ``other[first_key[a]:first_key[a + 1]]``."""
-    other: Ints
+    keys: Edges
     first_entry: Ints
     time: Ints
     counts: Floats
@@ -46,69 +44,51 @@ class Ledger:
     @classmethod
     def empty(cls, half_life: float) -> "Ledger":
         start, counts = np.zeros(1, np.int64), np.zeros((0, LEVELS), np.float32)
-        return cls(half_life, start, np.zeros(0, np.int32), start, start[:0], counts)
+        return cls(half_life, Edges(*np.zeros((2, 0), np.int32)), start, start[:0], counts)
 
-    def extended(self, time: Ints, account: Ints, other: Ints | None = None) -> "Ledger":
-        """With a new stretch of events, in time order. The old stretch is summed up."""
-        account, other = _as_keys(account, other)
-        old = pair_keys(self._owner, self.other)
-        keys = np.sort(np.concatenate([old, pair_keys(account, other)]))
-        keys = keys[np.diff(keys, prepend=-1) != 0]
-        first_key = np.append(0, np.cumsum(np.bincount(keys >> 32)))
-        others = keys.astype(np.int32)
-        slot = find_keys(first_key, others, account, other)
+    def extended(
+        self, time: Ints, account: Ints, other: Ints | None = None
+    ) -> tuple["Ledger", Bools]:
+        """With a new stretch of events in time order, and which of them are their key's first."""
+        if other is None:  # Every account has a key, which spares the sort and the search.
+            count = max(len(self.keys), int(account.max(initial=-1)) + 1)
+            keys = Edges(np.arange(count, dtype=np.int32), np.zeros(count, np.int32))
+            slot: Ints = account.astype(np.int64)
+        else:
+            keys = Edges.union(self.keys, Edges(account, other))
+            slot = keys.find(account, other)
         first_entry = np.append(0, np.cumsum(np.bincount(slot, minlength=len(keys)) + 1))
         times = np.full(first_entry[-1], -NEVER)
         counts = np.zeros((len(times), LEVELS), np.float32)
-        carried, latest = first_entry[np.searchsorted(keys, old)], self.first_entry[1:] - 1
-        times[carried], counts[carried] = self.time[latest], self.counts[latest]
-        _enter(first_entry[:-1].copy(), times, counts, slot, time, self._decay)
-        return Ledger(self.half_life, first_key, others, first_entry, times, counts)
+        carried = keys.find(self.keys.followee, self.keys.follower)
+        _carry(self.first_entry, self.time, self.counts, first_entry[carried], times, counts)
+        first = _enter(first_entry[:-1].copy(), times, counts, slot, time, self._decay)
+        return Ledger(self.half_life, keys, first_entry, times, counts), first
 
     def summed_up(self) -> "Ledger":
         """The smallest ledger that reads the same after the last event."""
-        latest = self.first_entry[1:] - 1
-        entries = np.arange(len(self.first_entry)), self.time[latest], self.counts[latest]
-        return Ledger(self.half_life, self.first_key, self.other, *entries)
+        entries = np.arange(len(self.first_entry))
+        times, counts = self.time[: len(self.keys)].copy(), self.counts[: len(self.keys)].copy()
+        _carry(self.first_entry, self.time, self.counts, entries[:-1], times, counts)
+        return Ledger(self.half_life, self.keys, entries, times, counts)
 
     def read(self, time: Ints, account: Ints, other: Ints | None = None) -> Reading:
         """The counts of the events strictly before each time."""
-        slot = find_keys(self.first_key, self.other, *_as_keys(account, other))
+        slot = self.keys.find(account, np.zeros_like(account) if other is None else other)
         table = np.zeros((LEVELS + 1, len(slot)), np.float32)
         _read(self.first_entry, self.time, self.counts, slot, time, self._decay, table)
         return Reading(table[:LEVELS], table[LEVELS])
 
-    def totals(self, time: int) -> tuple[Ints, Ints, Floats]:
-        """Both halves of every key, and its count at the longest half-life."""
-        owner = self._owner
-        return owner, self.other, self.read(np.full(len(owner), time), owner, self.other).counts[0]
-
-    @property
-    def _owner(self) -> Ints:
-        return np.repeat(np.arange(len(self.first_key) - 1), np.diff(self.first_key))
+    def heaviest(self, time: int, most: int) -> tuple[Ints, Ints, Floats]:
+        """The keys with the highest counts at the longest half-life, after the last event."""
+        latest = self.first_entry[1:] - 1
+        counts = self.counts[latest, 0] * np.exp((self.time[latest] - time) * self._decay)
+        kept = counts > (np.partition(counts, -most - 1)[-most - 1] if len(counts) > most else 0)
+        return self.keys.followee[kept], self.keys.follower[kept], counts[kept].astype(np.float32)
 
     @property
     def _decay(self) -> float:
         return math.log(2) / self.half_life
-
-
-def _as_keys(account: Ints, other: Ints | None) -> tuple[Ints, Ints]:
-    other = np.zeros(len(account), np.int32) if other is None else other
-    return np.ascontiguousarray(account, np.int32), np.ascontiguousarray(other, np.int32)
-
-
-@kernel
-def find_keys(first_key: Ints, others: Ints, account: Ints, other: Ints) -> Ints:
-    """The position in ``others`` of each key, or -1."""
-    slots = np.full(len(account), -1, np.int32)
-    for row in range(len(account)):
-        if account[row] < len(first_key) - 1:
-            first, stop = first_key[account[row]], first_key[account[row] + 1]
-            if first < stop:
-                at = last_below(others, first, stop, other[row] + 1)
-                if others[at] == other[row]:
-                    slots[row] = at
-    return slots
 
 
 @inline
@@ -134,15 +114,32 @@ def _faster(fade: float) -> float:
 
 
 @kernel
-def _enter(latest: Ints, times: Ints, counts: Floats, slot: Ints, time: Ints, decay: float) -> None:
+def _carry(
+    first_entry: Ints, old_times: Ints, old_counts: Floats, to: Ints, times: Ints, counts: Floats
+) -> None:
+    """Copy each key's last entry."""
+    for key in range(len(to)):
+        latest = first_entry[key + 1] - 1
+        times[to[key]] = old_times[latest]
+        for level in range(LEVELS):
+            counts[to[key], level] = old_counts[latest, level]
+
+
+@kernel
+def _enter(
+    latest: Ints, times: Ints, counts: Floats, slot: Ints, time: Ints, decay: float
+) -> Bools:
+    first = np.empty(len(slot), np.bool_)
     for event in range(len(slot)):
         before = latest[slot[event]]
         latest[slot[event]] = before + 1
+        first[event] = counts[before, 0] == 0
         times[before + 1] = time[event]
         fade = _fade(time[event] - times[before], decay)
         for level in range(LEVELS):
             counts[before + 1, level] = 1 + counts[before, level] * fade
             fade = _faster(fade)
+    return first
 
 
 @kernel

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import History
 from midmod.features.history.tokens import Tokens
@@ -96,19 +97,21 @@ class Likeness:
 
 
 def _tables(scope: Scope, history: History, tokens: Tokens) -> Iterator[Entries]:
-    posts, reactions, follows = scope.corpus.posts, scope.corpus.reactions, scope.follows
+    posts, reactions = scope.corpus.posts, scope.corpus.reactions
     half_life = history.half_life / 2
 
     def fade(time: Ints) -> Floats:
         return np.exp2((time - scope.cutoff) / half_life).astype(np.float32)
 
+    follows = _rarest_follows(scope)
     yield follows.follower, follows.followee, np.ones(len(follows), np.float32)
     window = scope.reaction_range()
     window = slice(max(window.start, window.stop - _MOST_ENTRIES), window.stop)
     rows = np.flatnonzero(reactions.author[window] >= 0) + window.start
     yield _with_self(reactions.actor[rows], reactions.author[rows], fade(reactions.time[rows]))
     named, passed = (
-        history.ledgers[name].totals(scope.cutoff) for name in ("pair_named", "pair_passed")
+        history.ledgers[name].heaviest(scope.cutoff, _MOST_ENTRIES // 4)
+        for name in ("pair_named", "pair_passed")
     )
     yield _with_self(*named)
     one, other, counts = (np.concatenate(both) for both in zip(named, passed, strict=True))
@@ -122,6 +125,19 @@ def _tables(scope: Scope, history: History, tokens: Tokens) -> Iterator[Entries]
     few = tokens.take(np.arange(0, stop, 1 + tokens.offsets[stop] // _MOST_ENTRIES))
     post = np.repeat(few.posts, np.diff(few.offsets))
     yield posts.author[post], few.hashes >> 12, fade(posts.time[post])
+
+
+def _rarest_follows(scope: Scope) -> Edges:
+    """Observed accounts' follows. If there are too many, those of the most followed are dropped."""
+    follows = scope.follows
+    if len(follows) <= _MOST_ENTRIES:
+        return follows
+    follows = follows[scope.observed[follows.follower]]
+    fans = np.bincount(follows.followee)[follows.followee]
+    follows, fans = follows[fans > 1], fans[fans > 1]
+    if len(follows) <= _MOST_ENTRIES:
+        return follows
+    return follows[fans <= np.partition(fans, _MOST_ENTRIES)[_MOST_ENTRIES]]
 
 
 def _with_self(account: Ints, other: Ints, weight: Floats) -> Entries:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import History, timeline_posts
-from midmod.features.history.ledger import find_keys
 from midmod.features.history.likeness import Likeness
 from midmod.features.history.tokens import Tokens
 from midmod.runtime.arrays import Array, Bools, Floats, Ints
@@ -35,8 +35,7 @@ class Standing:
     """The rows of ``likeness`` x 24: the logarithm of activity in a UTC hour, against the mean."""
     style: dict[str, Floats]
     """By the same rows: the logarithm of a trait's share of its originals, against everyone's."""
-    first_edge: Ints
-    edge_follower: Ints
+    edges: Edges
     likeness: Likeness
 
     @classmethod
@@ -68,8 +67,7 @@ class Standing:
             feed=np.log(feed).astype(np.float32),
             hours=_hours(scope, items, likeness),
             style=_style(scope, items, likeness, history.half_life / 4),
-            first_edge=np.append(0, np.cumsum(followers)),
-            edge_follower=np.ascontiguousarray(edges.follower, np.int32),
+            edges=edges,
             likeness=likeness,
         )
 
@@ -77,7 +75,7 @@ class Standing:
         return np.minimum(accounts, len(self.start) - 1).astype(np.int32)
 
     def is_edge(self, followee: Ints, follower: Ints) -> Bools:
-        return find_keys(self.first_edge, self.edge_follower, followee, follower) >= 0
+        return self.edges.find(followee, follower) >= 0
 
     def habit(self, account: Ints, time: Ints) -> Floats:
         return self.hours[self.likeness.row[account], _utc_hour(time)]
