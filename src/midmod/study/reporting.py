@@ -42,13 +42,15 @@ class Reporting(Importing, Topics, Prediction, Timing, Trends, Spread):
         """
         from midmod.analysis.fitting import choose_model
         from midmod.analysis.pseudonyms import CAVEAT, Pseudonyms
+        from midmod.models.blas import one_blas_thread
         from midmod.report.masking import masked
         from midmod.report.summary import PAGE_FILES, Report
         from midmod.study.gathering import Gathering
 
         target = None if output is None else _checked_output(output)
         choose_model(model)
-        findings = Gathering(self, self._scope(options), model, options).findings(pseudonymise)
+        with one_blas_thread:
+            findings = Gathering(self, self._scope(options), model, options).findings(pseudonymise)
         if pseudonymise:
             findings = masked(findings, Pseudonyms.of(self._store))
         say("Writing the report")
