@@ -1,6 +1,7 @@
 """The ``midmod`` program. It owns its process, so it may do what a library must not."""
 
 import gc
+import os
 import sys
 
 from midmod.cli import main
@@ -16,6 +17,7 @@ class _WithoutPandas:
 
 def run() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Starting its idle threads takes time.
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     main()
 

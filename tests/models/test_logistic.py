@@ -5,8 +5,8 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from midmod.errors import InputError
-from midmod.models.blas import one_blas_thread
 from midmod.models.logistic import Posterior, Scaler, fit_logistic, sigmoid
+from midmod.runtime.blas import one_blas_thread
 
 
 def planted(rng, rows, coefficients):

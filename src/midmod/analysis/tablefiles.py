@@ -1,10 +1,10 @@
 """Saving a table as CSV, Parquet or xlsx, so that no user's text runs as a formula."""
 
 import codecs
-import errno
 import io
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from midmod.errors import InputError
 from midmod.readers.formulas import guard
-from midmod.runtime.files import replacing
+from midmod.runtime.files import needing_space, replacing
 from midmod.runtime.progress import say
 
 SHEET_ROWS = 1_048_575
@@ -28,15 +28,18 @@ def save_table(batches: pa.RecordBatchReader, path: Path) -> None:
     writers = {".csv": _write_csv, ".parquet": _write_parquet, ".xlsx": _write_workbook}
     if path.suffix.lower() not in writers:
         raise InputError(f"{path} must end in .csv, .parquet or .xlsx.")
+    with saving(path) as draft:
+        writers[path.suffix.lower()](batches, draft)
+
+
+@contextmanager
+def saving(path: Path) -> Iterator[Path]:
+    """``replacing`` for a user's file, with plain words for what may go wrong."""
     if not path.parent.is_dir():
         raise InputError(f"{path} cannot be written: the folder {path.parent} does not exist.")
-    try:
-        with replacing(path) as draft:
-            writers[path.suffix.lower()](batches, draft)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        raise InputError(f"{path} was not written: the disk is full. Free some space.") from None
+    full = f"{path} was not written: the disk is full. Free some space."
+    with needing_space(full), replacing(path) as draft:
+        yield draft
 
 
 def _write_parquet(batches: pa.RecordBatchReader, path: Path) -> None:

@@ -6,6 +6,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
+from midmod.runtime.files import needing_space
 from midmod.runtime.workers import Workers
 from midmod.store.cache import code_version, digest
 from midmod.store.manifest import Manifest
@@ -27,7 +28,10 @@ def corpus_folder(store: Store, manifest: Manifest, workers: Workers) -> Path:
 
     root = store.cache_folder if os.access(store.folder, os.W_OK) else Path(_scratch().name)
     root.mkdir(exist_ok=True)
-    with FileLock(root / "corpus.lock"):
+    full = (
+        f"The disk that holds {root} is full. The study is whole: free some space, and try again."
+    )
+    with needing_space(full), FileLock(root / "corpus.lock"):
         if not (root / name).is_dir():
             draft = root / "unfinished"
             shutil.rmtree(draft, ignore_errors=True)

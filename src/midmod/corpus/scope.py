@@ -12,6 +12,7 @@ from midmod.corpus.edges import Edges
 from midmod.corpus.topics import on_topic
 from midmod.errors import InputError, TooLittleData
 from midmod.runtime.arrays import Bools, Ints
+from midmod.runtime.blas import one_blas_thread
 from midmod.runtime.clock import DAY, NEVER, show
 from midmod.store.codec import Value
 from midmod.store.manifest import Topic
@@ -120,7 +121,8 @@ class Scope:
         """``compute()``, or its stored value for the same data, scope and options."""
         subject = (self.subject.name, self.subject.topics)
         scope = (self.cutoff, self.since, subject, self.kinds, self.timezone, self.random_state)
-        return self.corpus.cache.get(name, [scope, options], kind, compute)
+        with one_blas_thread:
+            return self.corpus.cache.get(name, [scope, options], kind, compute)
 
     def post_range(self, start: int | None = None, end: int | None = None) -> slice:
         """The posts of ``[start, end)``, by default those that may be learned from."""

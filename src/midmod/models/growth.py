@@ -11,9 +11,9 @@ from typing import Self
 
 import numpy as np
 
-from midmod.models.blas import one_blas_thread
 from midmod.models.logistic import Scaler, fit_logistic, sigmoid
 from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.blas import one_blas_thread
 
 _RUNG_QUANTILES = (0, 0.05, 0.15, 0.3, 0.45, 0.6, 0.75, 0.85, 0.92, 0.96, 0.99, 0.998)
 _LEAST_ON_TOP = 5

@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from midmod.models.blas import one_blas_thread
 from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.blas import one_blas_thread
 
 FALSE_ALARMS = 0.05
 """At most this often is a best time named when there is none."""

@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from midmod.errors import InputError
-from midmod.models.blas import one_blas_thread
 from midmod.models.inputs import (
     as_features,
     as_labels,
@@ -20,6 +19,7 @@ from midmod.models.inputs import (
     standard_errors,
 )
 from midmod.runtime.arrays import Array, Bools, Floats
+from midmod.runtime.blas import one_blas_thread
 from midmod.runtime.kernels import kernel
 
 SLOPE_SD = 2.5

@@ -1,6 +1,5 @@
 """Reading files and data frames into a study, all of them or none."""
 
-import errno
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -18,6 +17,7 @@ from midmod.readers.plan import Part, Plan
 from midmod.readers.sources import Input, find_inputs
 from midmod.readers.tables import check_columns_used, plan_table
 from midmod.runtime.clock import time_zone
+from midmod.runtime.files import needing_space
 from midmod.runtime.progress import say
 from midmod.runtime.workers import Workers
 from midmod.store.manifest import Manifest, Segment, Source
@@ -65,17 +65,13 @@ def import_sources(
     """
     if timezone:
         time_zone(timezone)
-    try:
-        with store.transaction() as manifest:
-            manifest.timezone = timezone or manifest.timezone
-            return import_into(manifest, store, sources, options, workers)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise InputError(
-            f"The disk that holds {store.folder} is full, so nothing was imported and the study "
-            "is as it was. Free some space, and import again."
-        ) from None
+    full = (
+        f"The disk that holds {store.folder} is full, so nothing was imported and the study is as "
+        "it was. Free some space, and import again."
+    )
+    with needing_space(full), store.transaction() as manifest:
+        manifest.timezone = timezone or manifest.timezone
+        return import_into(manifest, store, sources, options, workers)
 
 
 def import_into(

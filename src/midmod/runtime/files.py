@@ -1,10 +1,13 @@
 """Writing a file whole or not at all."""
 
+import errno
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from midmod.errors import InputError
 
 
 @contextmanager
@@ -23,6 +26,19 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
             flush(path.parent)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def needing_space(message: str) -> Iterator[None]:
+    """Turn a full disk into an error with this message."""
+    try:
+        yield
+    except OSError as error:
+        # DuckDB gives the system's words but not its number.
+        full = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        if not any(error.errno == code or os.strerror(code) in str(error) for code in full):
+            raise
+        raise InputError(message) from None
 
 
 def flush(path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from inspect import ismodule
 from pathlib import Path
@@ -24,7 +25,10 @@ def kernel(function: Function) -> Function:
     """
     # Numba names the cached code after this, and by itself notices changes to one file only.
     function.__qualname__ += "_" + _imports_digest(function.__module__)
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # No folder is writable, so each process compiles.
+        compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

@@ -14,11 +14,21 @@ from midmod.runtime.progress import say
 from midmod.store.manifest import FORMAT_VERSION, Manifest
 
 LOCK_WAIT_SECONDS = 60.0
+MOST_POSTS = 2**31 - 3
+"""The corpus numbers them in 32 bits."""
 _SEGMENT_FILES = "*-" + "[0-9a-f]" * 32 + ".parquet"
 
 
 class _Header(msgspec.Struct):
     format_version: int
+
+
+def _check_size(manifest: Manifest) -> None:
+    if (rows := sum(segment.rows for segment in manifest.segments("posts"))) > MOST_POSTS:
+        raise InputError(
+            f"The study would hold {rows:,} rows of posts, and the limit is {MOST_POSTS:,}. "
+            "Import one period or one community into each study."
+        )
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,7 @@ class Store:
             before = msgspec.json.encode(manifest) if self.exists() else None
             try:
                 yield manifest
+                _check_size(manifest)
                 if (after := msgspec.json.encode(manifest)) != before:
                     flush(self.data_folder)
                     with replacing(self.manifest_path, durable=True) as draft:

@@ -16,7 +16,7 @@ from midmod.study.importing import Importing
 from midmod.study.prediction import Prediction
 from midmod.study.spread import Spread
 from midmod.study.timing import Timing
-from midmod.study.topics import Topics, _checked_name, _keywords
+from midmod.study.topics import Topics, checked_keywords, checked_name
 from midmod.study.trends import Trends
 
 if TYPE_CHECKING:
@@ -42,9 +42,9 @@ class Reporting(Importing, Topics, Prediction, Timing, Trends, Spread):
         """
         from midmod.analysis.fitting import choose_model
         from midmod.analysis.pseudonyms import CAVEAT, Pseudonyms
-        from midmod.models.blas import one_blas_thread
         from midmod.report.masking import masked
         from midmod.report.summary import PAGE_FILES, Report
+        from midmod.runtime.blas import one_blas_thread
         from midmod.study.gathering import Gathering
 
         target = None if output is None else _checked_output(output)
@@ -122,7 +122,7 @@ def analyze(
     options = Options(since=since, as_of=as_of, reactions=reactions, random_state=random_state)
     check_options(options)
     choose_model(model)
-    keywords = {_checked_name(name): _words(name, words) for name, words in (topics or {}).items()}
+    keywords = {checked_name(name): _words(name, words) for name, words in (topics or {}).items()}
     if study._store.exists() and study._store.manifest().synthetic:
         raise InputError(f"{output} holds the demo's synthetic data. Give -o another folder.")
     imported = study.add(
@@ -146,7 +146,7 @@ def analyze(
 def _words(name: str, words: str | Sequence[str]) -> tuple[str, ...]:
     if not words:
         raise InputError(f"The topic {name!r} needs at least one keyword.")
-    return _keywords(words, None, ())[0]
+    return checked_keywords(words, None, ())[0]
 
 
 def demo(

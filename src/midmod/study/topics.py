@@ -50,7 +50,7 @@ class Topics(StudyBase):
             timezone=timezone,
             random_state=random_state,
         )
-        keywords, unwanted = _keywords(words, file, exclude)
+        keywords, unwanted = checked_keywords(words, file, exclude)
         changes = bool(keywords or unwanted or type)
         if remove and changes:
             raise InputError("--remove takes only the topic's name.")
@@ -59,7 +59,7 @@ class Topics(StudyBase):
         scope = self._scope(options)  # Bad options must change nothing.
         if name is None:
             return topics.list_topics(scope)
-        name = _checked_name(name)
+        name = checked_name(name)
         if not keywords:
             scope.about(name)  # Says so if there is no such topic.
         before = scope.corpus.manifest.topics.get(name)
@@ -82,7 +82,7 @@ class Topics(StudyBase):
         return summary
 
 
-def _keywords(
+def checked_keywords(
     words: str | Sequence[str], file: FilePath | None, exclude: str | Sequence[str]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The words to match and those to exclude, checked."""
@@ -100,7 +100,7 @@ def _keywords(
     return wanted, unwanted
 
 
-def _checked_name(name: str) -> str:
+def checked_name(name: str) -> str:
     if not isinstance(name, str) or not 0 < len(name.strip()) <= _LONGEST_NAME:
         raise InputError(f"A topic's name must be text of 1 to {_LONGEST_NAME} characters.")
     if any(unicodedata.category(letter) in ("Cc", "Cs") for letter in name.strip()):

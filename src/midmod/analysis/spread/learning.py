@@ -15,7 +15,6 @@ from midmod.analysis.spread.parents import Cascades, Followees, find_links, rout
 from midmod.analysis.spread.rates import FirstHops, Rates, current_rates, recent, sums
 from midmod.corpus.scope import LEAST_POSITIVES, Scope
 from midmod.errors import TooLittleData
-from midmod.models.blas import one_blas_thread
 from midmod.models.contagion import (
     FAR,
     FIRST,
@@ -27,6 +26,7 @@ from midmod.models.contagion import (
     fit_dynamics,
 )
 from midmod.runtime.arrays import Floats
+from midmod.runtime.blas import one_blas_thread
 from midmod.runtime.clock import HOUR
 from midmod.runtime.progress import say
 

@@ -13,9 +13,9 @@ from midmod.corpus.scope import LEAST_POSITIVES, Scope
 from midmod.errors import TooLittleData
 from midmod.features.cascades import Cascades, Snapshots
 from midmod.features.early import Records, audience, log_seconds, pace, time_of_day
-from midmod.models.blas import one_blas_thread
 from midmod.models.growth import GrowthModel
 from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.blas import one_blas_thread
 from midmod.runtime.clock import show
 
 MOST_CASES = 20_000
