@@ -1,6 +1,7 @@
 """Exports import back, are safe in a spreadsheet, and can hide who is who."""
 
 import csv
+import errno
 
 import networkx as nx
 import openpyxl
@@ -11,6 +12,7 @@ import pytest
 from midmod import Study
 from midmod.analysis import export, tablefiles
 from midmod.analysis.pseudonyms import KEY_FILE
+from midmod.analysis.tablefiles import saving
 from midmod.errors import InputError
 from tests.studies import add_rows, at, follow
 
@@ -171,3 +173,12 @@ def test_pseudonyms_belong_to_one_study(study, tmp_path):
 
     assert ids(study) == ids(Study(study.folder))
     assert not ids(study) & ids(copy_of(study, tmp_path, ".parquet"))
+
+
+def test_a_full_disk_is_named_and_keeps_the_earlier_file(tmp_path):
+    path = tmp_path / "posts.csv"
+    path.write_text("earlier")
+    with pytest.raises(InputError, match="the disk is full"), saving(path) as draft:
+        draft.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
@@ -96,6 +97,14 @@ def test_an_import_that_waits_outlives_a_failed_first_one(tmp_path):
         wait([waiting], timeout=0.3)
         raise KeyError
     assert waiting.result().added == 1
+
+
+def test_a_tar_archive_is_refused_and_not_read_in_part(tmp_path):
+    (path,) = write(tmp_path, posts=POSTS)
+    with tarfile.open(tmp_path / "all.tgz", "w:gz") as archive:
+        archive.add(path)
+    with pytest.raises(InputError, match="is a tar archive"):
+        Study(tmp_path / "study").add(tmp_path / "all.tgz")
 
 
 def test_a_folders_side_files_are_passed_over_but_never_its_data(tmp_path):

@@ -172,3 +172,15 @@ def test_only_assume_timezone_moves_times(tmp_path):
 def test_nanoseconds_are_read_without_pandas():
     times = pa.array([1_583_053_200_123_456_789], pa.timestamp("ns", "UTC"))
     assert values.plain(times) == pa.array([1_583_053_200_123_456], pa.timestamp("us", "UTC"))
+
+
+def test_a_time_beyond_pythons_range_is_set_aside(tmp_path):
+    times = pa.array([1_583_053_200_000] * 2 + [9 * 10**14], pa.timestamp("ms"))
+    posts = pa.table({"post_id": [1, 2, 3], "author_id": [7] * 3, "created_at": times})
+    info = imported(tmp_path, posts).info()
+    assert (info.posts, info.rejected) == (2, 1)
+
+
+def test_false_in_place_of_an_original_is_no_repost(tmp_path):
+    rows = "post_id,author_id,created_at,repost_of_id\n1,7,2020-03-01,False\n2,8,2020-03-02,1\n"
+    assert imported(tmp_path, rows).info().reposts == 1

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from midmod.analysis.display import SHOWN_ROWS
 from midmod.analysis.export import BATCH_ROWS, Export, read_accounts
 from midmod.analysis.pseudonyms import Pseudonyms
+from midmod.analysis.tablefiles import saving
 from midmod.corpus.scope import Scope
-from midmod.runtime.files import replacing
 
 GRAPH_FILES = (".graphml", ".gexf")
 
@@ -45,7 +45,7 @@ class GraphExport(Export):
         if ending not in GRAPH_FILES:
             super().save(path)
             return
-        with replacing(Path(path)) as draft, draft.open("w", encoding="utf-8") as file:
+        with saving(Path(path)) as draft, draft.open("w", encoding="utf-8") as file:
             file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
             file.writelines((_graphml if ending == ".graphml" else _gexf)(self))
 

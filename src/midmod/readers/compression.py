@@ -1,13 +1,12 @@
 """Opening a file that may be compressed. Its first bytes tell, whatever its name."""
 
 import bz2
-import io
 import lzma
 import re
 import sys
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 from isal import igzip_lib
 
@@ -50,18 +49,11 @@ def compression_of(path: Path) -> str | None:
     return match.lastgroup if match else None
 
 
-def open_decompressed(path: Path) -> BinaryIO:
-    """The file's content, through all its members. Only a plain file can seek.
-
-    Reading raises ``CutOff`` at a premature end, and ``InputError`` on damage or past the limit.
-    """
-    if compression_of(path) is None:
-        return path.open("rb")
-    return cast(BinaryIO, io.BufferedReader(_ChunkFile(decompressed_chunks(path))))
-
-
 def decompressed_chunks(path: Path) -> Generator[bytes, None, None]:
-    """The same content without copying, in chunks that are cut alike every time."""
+    """The file's content through all its members, in chunks that are cut alike every time.
+
+    Raises ``CutOff`` at a premature end, and ``InputError`` on damage or past the limit.
+    """
     codec, given = compression_of(path), 0
     with path.open("rb") as file:
         if codec is None:
@@ -106,28 +98,3 @@ def _expand(file: BinaryIO, new_member: Callable[[], Any]) -> Iterator[bytes]:
             yield chunk
         elif exhausted and not member.eof:
             raise EOFError
-
-
-class _ChunkFile(io.RawIOBase):
-    def __init__(self, chunks: Generator[bytes, None, None]) -> None:
-        self._chunks, self._rest = chunks, memoryview(b"")
-        self._error: InputError | None = None
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        if self._error:  # The spent generator would make a second read look like a clean end.
-            raise self._error
-        try:
-            rest = self._rest or memoryview(next(self._chunks, b""))
-        except InputError as error:
-            self._error = error
-            raise
-        size = min(len(buffer), len(rest))
-        buffer[:size], self._rest = rest[:size], rest[size:]
-        return size
-
-    def close(self) -> None:
-        self._chunks.close()
-        super().close()

@@ -8,7 +8,7 @@ import pytest
 
 from midmod.errors import InputError
 from midmod.readers import compression
-from midmod.readers.compression import CutOff, open_decompressed, zstd
+from midmod.readers.compression import CutOff, zstd
 
 CONTENT = random.Random(0).randbytes(150_000).hex().encode()
 every_codec = pytest.mark.parametrize("codec", [gzip, bz2, lzma, zstd])
@@ -16,8 +16,7 @@ every_codec = pytest.mark.parametrize("codec", [gzip, bz2, lzma, zstd])
 
 def content_of(folder, packed):
     (folder / "file").write_bytes(packed)
-    with open_decompressed(folder / "file") as file:
-        return file.read()
+    return b"".join(compression.decompressed_chunks(folder / "file"))
 
 
 @every_codec

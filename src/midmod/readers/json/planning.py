@@ -47,6 +47,8 @@ def plan_json(path: Path, workers: Workers) -> Plan | None:
     Raises ``InputError`` if it is JSON of no known format.
     """
     head = _head(path)
+    if head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head[:257]:
+        raise InputError(f"{path} is a tar archive. Unpack it, and import the folder.")
     lines = [line for line in head.split(b"\n", _SAMPLED_RECORDS)[:-1] if line.strip()]
     objects = [line for line in lines if line.startswith(b"{") and line.rstrip().endswith(b"}")]
     by_line = 2 * len(objects) > len(lines)

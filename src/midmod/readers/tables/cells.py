@@ -148,7 +148,7 @@ class Cells:
             return
         rows = np.flatnonzero(mask.fill_null(False).to_numpy(zero_copy_only=False) & self._sound)
         self._sound[rows] = False
-        columns = [column.take(rows).to_pylist() for column in self._columns.values()]
+        columns = [_shown(column.take(rows)) for column in self._columns.values()]
         for row, *cells in zip(rows.tolist(), *columns, strict=True):
             filled = {
                 self._their(name): str(cell)
@@ -198,10 +198,12 @@ class Cells:
                 unreadable = pc.and_not(
                     unreadable, values.matches(column.cast(pa.string()), _NO_TIME)
                 )
-            self.reject(
-                unreadable,
-                lambda row: f"{self._their(name)} is {str(column[row])[:60]!r}, not {expected}",
-            )
+
+            def reason(row: int) -> str:
+                (cell,) = _shown(column.slice(row, 1))
+                return f"{self._their(name)} is {str(cell)[:60]!r}, not {expected}"
+
+            self.reject(unreadable, reason)
         return parsed
 
     def _their(self, name: str) -> str:
@@ -209,6 +211,12 @@ class Cells:
 
     def _place(self, name: str, row: int) -> str:
         return f"{self.file}, line {self._lines[row]}, column {self._their(name)}"
+
+
+def _shown(column: pa.Array) -> list[object]:
+    """Python cannot hold every time that Arrow can."""
+    is_time = pa.types.is_temporal(column.type)
+    return list((column.cast(pa.string()) if is_time else column).to_pylist())
 
 
 def _with_clock(dates: pa.Array, clocks: pa.Array) -> pa.Array:

@@ -65,8 +65,8 @@ def _own_columns(cells: Cells, accounts: Accounts) -> Columns:
 
 
 def _linked(cells: Cells, ids: pa.Array) -> pa.Array:
-    """Some collectors write -1 or 0 where a post points to nothing."""
-    nothing = ["-1", "0"] if cells.layout.platform == "x" else ["-1"]
+    """Some collectors write -1, 0 or false where a post points to nothing."""
+    nothing = ["-1", "false", "False", "FALSE"] + ["0"] * (cells.layout.platform == "x")
     return values.null_where(pc.is_in(ids, pa.array(nothing)), ids)
 
 
