@@ -63,6 +63,7 @@ def sample_classes(
 def require_cases(positives: int, negatives: int, what: str, advice: str) -> None:
     """``what`` completes "12 ...", such as "edges passed on jobs before 2015-03-01"."""
     if positives < LEAST_POSITIVES:
+        what = what.replace("s ", " ", 1) if positives == 1 else what
         raise TooLittleData(
             f"only {positives:,} {what}, and at least {LEAST_POSITIVES} are needed. {advice}"
         )

@@ -159,7 +159,9 @@ def _time_gaps(scope: Scope) -> str:
     length = end - start
     before = last + 1 - np.searchsorted(times, start - length)
     after = np.searchsorted(times, end + length) - last - 1
-    gaps = np.flatnonzero(np.minimum(before, after) >= np.where(length >= DAY, 30, 500))
+    # A quiet Sunday among a long study's few early posts costs too little to matter.
+    many = np.maximum(np.where(length >= DAY, 30, 500), len(times) // 5000)
+    gaps = np.flatnonzero(np.minimum(before, after) >= many)
     recurs = np.zeros(len(gaps), bool)
     for shift in (-WEEK, -DAY, DAY, WEEK):
         middle = start[gaps] + length[gaps] // 2 + shift

@@ -102,7 +102,7 @@ class StudyArena(Arena):
             notes, share = caveats.about_the_cutoff(self.scope), _captured_share(self.scope)
             if share is not None and share < 0.9:
                 notes.append(
-                    f"By the posts' own counts, the studied accounts make {100 * share:.2g}% of "
+                    f"By recent posts' own counts, the studied accounts make {100 * share:.2g}% of "
                     "their reposts. The rest are outside the data, and outside these figures."
                 )
             if (new := _newcomer_share(self.scope)) > 0.1:
