@@ -4,10 +4,10 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from midmod.models.blas import one_blas_thread
 from midmod.models.logistic import Posterior, Scaler, fit_logistic, sigmoid
 from midmod.models.networks import Networks, fit_networks
 from midmod.runtime.arrays import Bools, Floats
+from midmod.runtime.blas import one_blas_thread
 
 _DRAWS = 23
 _REACH = 8.0

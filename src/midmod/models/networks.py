@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from midmod.models.blas import one_blas_thread
 from midmod.models.logistic import sigmoid
 from midmod.runtime.arrays import Bools, Floats
+from midmod.runtime.blas import one_blas_thread
 
 MEMBERS = 4
 UNITS = 24

@@ -5,6 +5,7 @@ Each row's features are what was known at its moment, and its label is what happ
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -32,6 +33,8 @@ _MOST_POSITIVES = 4_000
 _MOST_NEGATIVES = 10_000
 _CANDIDATES = 10
 """Exposures drawn for each that is kept."""
+
+Stretch = TypeVar("Stretch")
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,15 @@ def window_length(scope: Scope, days: float) -> int:
 
 def _is_large(scope: Scope) -> bool:
     window = scope.reaction_range()
-    return window.stop - window.start > _LARGE
+    return int(window.stop - window.start) > _LARGE
+
+
+def _each(
+    scope: Scope, lesson: Callable[[Stretch], Lesson], stretches: Iterator[Stretch]
+) -> list[Lesson]:
+    """A large study's stretches are taken one at a time, since each holds a whole history."""
+    run = map if _is_large(scope) else scope.corpus.workers.threads
+    return list(run(lesson, stretches))
 
 
 def _window_starts(scope: Scope, window: int) -> list[int]:
@@ -97,7 +108,7 @@ def window_lessons(scope: Scope, window: int) -> list[Lesson]:
         return Lesson(then.cutoff, columns, y, _sampling_offset(y, weights), weights, first)
 
     stretches = _replay(scope, History(half_life_of(scope)), _window_starts(scope, window))
-    return list(scope.corpus.workers.threads(lesson, stretches))
+    return _each(scope, lesson, stretches)
 
 
 def topic_lessons(scope: Scope, window: int) -> list[Lesson]:
@@ -147,7 +158,8 @@ def post_lessons(scope: Scope) -> list[Lesson]:
         for start in starts:
             through = history.extended(scope, start + step)
             yield scope.at(start), history, through
-            history = through
+            history = through.summed_up()
+            del through
         state.past_at(scope, history)
 
     def lesson(replayed: tuple[Scope, History, History]) -> Lesson:
@@ -164,7 +176,7 @@ def post_lessons(scope: Scope) -> list[Lesson]:
         weights = np.where(y, weights, weights * share)
         return Lesson(then.cutoff, columns, y, offset + np.log(share), weights, cases.post)
 
-    return list(scope.corpus.workers.threads(lesson, stretches()))
+    return _each(scope, lesson, stretches())
 
 
 def _teaching_texts(scope: Scope, texts: TextSample, start: int) -> Tokens | None:

@@ -90,9 +90,11 @@ class History:
         history = self
         times = scope.corpus.posts.time[scope.post_range(self.end, end)]
         for stop in (*times[_STRETCH::_STRETCH], end):
-            history = history.extended(scope, int(stop))
-        ledgers = {name: ledger.summed_up() for name, ledger in history.ledgers.items()}
-        return replace(history, ledgers=ledgers)
+            history = history.extended(scope, int(stop)).summed_up()
+        return history
+
+    def summed_up(self) -> "History":
+        return replace(self, ledgers={name: one.summed_up() for name, one in self.ledgers.items()})
 
     def extended(self, scope: Scope, end: int) -> "History":
         """To be read at any time from this history's end to the new one."""

@@ -14,8 +14,8 @@ from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import History
 from midmod.features.history.tokens import Tokens
-from midmod.models.blas import one_blas_thread
 from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.blas import one_blas_thread
 from midmod.runtime.kernels import kernel
 from midmod.text.tokens import is_hashtag
 
