@@ -59,11 +59,13 @@ def choose_seeds(
     deadline: float = np.inf,
     random_state: int = 0,
     workers: Workers | None = None,
+    certify: bool = True,
 ) -> Seeds:
     """Choose the authors that leave the most accounts active, or exposed, by the deadline.
 
     OPIM-C's rule stops as soon as it can certify a weak bound, a few percent short of the best.
     So the sample also grows until each seed rests on several hundred sets, or memory is used up.
+    Without ``certify`` it takes half the time, and the gains and the guarantee are NaN.
     """
     if objective not in ("active", "exposed"):
         raise InputError(f"The objective must be 'active' or 'exposed', not {objective!r}.")
@@ -76,10 +78,10 @@ def choose_seeds(
     exposure = objective == "exposed"
     graph = None if len(network.draws) else reverse(network, exposure)
     job = _Job(network, graph, exposure, float(deadline), random_state)
-    return _choose(job, allowed, budget, workers or Workers())
+    return _choose(job, allowed, budget, workers or Workers(), certify)
 
 
-def _choose(job: _Job, allowed: Bools, budget: int, workers: Workers) -> Seeds:
+def _choose(job: _Job, allowed: Bools, budget: int, workers: Workers, certify: bool) -> Seeds:
     size, wanted = job.network.size, max(_LEAST_COVERED, _COVERED_PER_SEED * budget)
     rate = min(_PILOT_SETS, _MOST_MEMBERS / size) / size
     for attempt in range(_MOST_ROUNDS):
@@ -91,6 +93,8 @@ def _choose(job: _Job, allowed: Bools, budget: int, workers: Workers) -> Seeds:
         growth = min(max(1.25 * wanted / max(cover.covered, 1), 1.5), room, _MOST_GROWTH)
         if cover.covered >= wanted or last:
             accounts, most = cover.improved(), cover.most
+            if not certify:
+                return Seeds(accounts, np.full(len(accounts), np.nan), np.nan, samples)
             del cover, sets
             gains = gains_of(_sample(job, rate, Purpose.CONFIRM, attempt, workers), rate, accounts)
             guarantee = _certify(gains.sum() * rate, most)

@@ -4,8 +4,10 @@ Posts are numbered in time order, so the past is a prefix. Accounts are numbered
 ones first, each group in the order of their ids. -1 and NaN mean unknown or absent.
 """
 
+import mmap
 from pathlib import Path
 from typing import ClassVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -13,6 +15,18 @@ from midmod.runtime.arrays import Array, Bools, Floats, Ints
 
 REACTIONS = ("repost", "quote", "reply", "like")
 REPOST, QUOTE, REPLY, LIKE = range(len(REACTIONS))
+
+
+_MAPS: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
+_WORTH_RELEASING = 2**25
+
+
+def release_pages() -> None:
+    """Stop counting the columns that were read as the process's memory. They stay readable."""
+    if hasattr(mmap, "MADV_DONTNEED"):
+        for reference in _MAPS.valuerefs():
+            if (mapped := reference()) and len(mapped) > _WORTH_RELEASING:
+                mapped.madvise(mmap.MADV_DONTNEED)
 
 
 class _Columns:
@@ -25,8 +39,9 @@ class _Columns:
         if name not in type(self).__annotations__:
             raise AttributeError(name)
         # Copy-on-write, because numba would compile each kernel again for read-only arrays.
-        column = np.asarray(np.load(self._folder / f"{self.prefix}.{name}.npy", mmap_mode="c"))
-        setattr(self, name, column)
+        mapped = np.load(self._folder / f"{self.prefix}.{name}.npy", mmap_mode="c")
+        _MAPS[id(mapped.base)] = mapped.base
+        setattr(self, name, column := np.asarray(mapped))
         return column
 
     def save(self, **columns: Array) -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from midmod.corpus.columns import QUOTE, REACTIONS, REPOST
+from midmod.corpus.columns import QUOTE, REACTIONS, REPOST, release_pages
 from midmod.corpus.corpus import Corpus
 from midmod.corpus.edges import Edges
 from midmod.corpus.topics import on_topic
@@ -122,7 +122,9 @@ class Scope:
         subject = (self.subject.name, self.subject.topics)
         scope = (self.cutoff, self.since, subject, self.kinds, self.timezone, self.random_state)
         with one_blas_thread:
-            return self.corpus.cache.get(name, [scope, options], kind, compute)
+            value = self.corpus.cache.get(name, [scope, options], kind, compute)
+        release_pages()
+        return value
 
     def post_range(self, start: int | None = None, end: int | None = None) -> slice:
         """The posts of ``[start, end)``, by default those that may be learned from."""

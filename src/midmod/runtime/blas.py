@@ -3,6 +3,7 @@
 import threading
 from typing import Any
 
+import numpy  # noqa: F401  The controller finds only the libraries that are loaded.
 from threadpoolctl import ThreadpoolController
 
 

@@ -10,6 +10,7 @@ from functools import cache, partial
 from typing import Any, TypeVar
 
 from midmod.errors import InputError
+from midmod.runtime.blas import one_blas_thread
 
 Shared = TypeVar("Shared")
 Part = TypeVar("Part")
@@ -87,7 +88,8 @@ class Workers:
         if self.jobs == 1:
             yield from map(function, parts)
             return
-        with ThreadPoolExecutor(self.jobs) as pool:
+        # Held here, since threadpoolctl heeds only one thread at a time.
+        with one_blas_thread, ThreadPoolExecutor(self.jobs) as pool:
             yield from _in_order(lambda part: pool.submit(function, part), parts, 2 * self.jobs)
 
 

@@ -11,6 +11,7 @@ from midmod.analysis.cross_test import CrossTest
 from midmod.analysis.display import printable
 from midmod.analysis.event_types import subjects_by_type
 from midmod.analysis.forward_protocol import ForwardEvaluation
+from midmod.analysis.labels import label_edges
 from midmod.analysis.paper_protocol import PaperEvaluation
 from midmod.analysis.prediction import predict_window
 from midmod.analysis.result import Context
@@ -20,6 +21,7 @@ from midmod.corpus.scope import Scope
 from midmod.report.directory import build_directory
 from midmod.report.findings import Accounts, Accuracy, Findings, Missing, Spreading, attempt
 from midmod.report.record import Record
+from midmod.runtime.clock import DAY, to_datetime
 from midmod.runtime.progress import say
 from midmod.store.manifest import EventType
 from midmod.study.base import FilePath, Options
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 BUDGET = 5
 MOST_TOPICS = 8
 """Each topic that is scored costs several fits, and the cross-test their square."""
+_ENOUGH_EDGES = 75
 
 
 @dataclass(frozen=True)
@@ -88,18 +91,34 @@ class Gathering:
         largest = sorted(names, key=lambda name: -posts[name])[:MOST_TOPICS]
         scored = [name for name in names if name in largest]
         note = f"Only the {MOST_TOPICS} largest of {len(names):,} topics are scored here."
+        overall = self._forward(subject.name, self.options)
         return Accuracy(
-            self._forward(subject.name, self.options),
-            {name: self._forward(name, self._about(name)) for name in scored if name != chosen},
+            overall,
+            {name: self._forward_on(name, overall) for name in scored if name != chosen},
             {name: self._paper(name, self._about(name)) for name in scored}
             or {subject.name: self._paper(subject.name, self.options)},
             self._cross_test(len(defined)),
             (note,) if scored != names else (),
         )
 
-    def _forward(self, name: str, options: Options) -> ForwardEvaluation | Missing:
+    def _forward_on(
+        self, topic: str, overall: ForwardEvaluation | Missing
+    ) -> ForwardEvaluation | Missing:
+        """In the overall test's window if that has enough of the topic, which saves a fit."""
+        if isinstance(overall, ForwardEvaluation) and overall.context:
+            cutoff, length = overall.context.cutoff, int(overall.days * DAY)
+            then = self.scope.about(topic).at(cutoff)
+            windows = (label_edges(then, at, at + length) for at in (cutoff - length, cutoff))
+            if all(labels.diffused.sum() >= _ENOUGH_EDGES for labels in windows):
+                options = self._about(topic) | Options(as_of=to_datetime(cutoff))
+                return self._forward(topic, options, overall.days)
+        return self._forward(topic, self._about(topic))
+
+    def _forward(
+        self, name: str, options: Options, days: float | None = None
+    ) -> ForwardEvaluation | Missing:
         say(f"Testing forecasts on {printable(name)}")
-        evaluate = partial(self.study.evaluate, model=self.model, **options)
+        evaluate = partial(self.study.evaluate, model=self.model, days=days, **options)
         return cast(ForwardEvaluation | Missing, attempt(evaluate))
 
     def _paper(self, name: str, options: Options) -> PaperEvaluation | Missing:

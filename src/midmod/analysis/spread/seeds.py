@@ -64,7 +64,7 @@ class Aim:
             allowed &= True if posting is None else posting
         return allowed
 
-    def choose(self, arena: Arena, network: Network, allowed: Bools) -> Seeds:
+    def choose(self, arena: Arena, network: Network, allowed: Bools, certify: bool = True) -> Seeds:
         return choose_seeds(
             network,
             self.budget,
@@ -73,6 +73,7 @@ class Aim:
             deadline=self.hours,
             random_state=arena.random_state,
             workers=arena.workers,
+            certify=certify,
         )
 
 
@@ -139,7 +140,9 @@ def _seed(arena: Arena, aim: Aim, runs: int | None) -> SeedChoice:
         trial, seeds.accounts, network, allowed, runs, arena.random_state
     )
     survived = choices.survival(
-        seeds.accounts, uncertain, lambda drawn: aim.choose(arena, drawn, allowed).accounts
+        seeds.accounts,
+        uncertain,
+        lambda drawn: aim.choose(arena, drawn, allowed, certify=False).accounts,
     )
     return SeedChoice(
         **choices.describe(arena, network, seeds, survived),

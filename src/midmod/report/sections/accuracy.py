@@ -13,6 +13,7 @@ from midmod.report import published
 from midmod.report.blocks import Part, Section, lacking, listing, notes_by_topic, plain_notes
 from midmod.report.findings import Findings, Missing
 from midmod.report.grids import Grid, grid
+from midmod.runtime.clock import show
 
 _AP = "average_precision"
 _BASELINE = "past-count"
@@ -78,7 +79,13 @@ def _by_topic(findings: Findings) -> Part:
     rows, dots = [], []
     for name, result in scored.items():
         verdicts.setdefault(_verdict(result), []).append(f"“{name}”")
-        row = {"topic": name, "days": result.days, "diffused_edges": result.positives}
+        cutoff = result.context and show(result.context.cutoff, result.context.timezone)
+        row = {
+            "topic": name,
+            "cutoff": cutoff,
+            "days": result.days,
+            "diffused_edges": result.positives,
+        }
         for scores in result.table.to_pylist():
             if (model := scores["model"]) in (result.model, "paper", _BASELINE):
                 dots.append({"topic": name} | scores)
@@ -95,7 +102,7 @@ def _by_topic(findings: Findings) -> Part:
         group="model",
         title=title,
     )
-    caption = "Each topic has its own cutoff and test window."
+    caption = "A topic with too few diffusions around the overall cutoff has its own."
     table = grid(title, rows, caption=caption, headers=MODELS, folded=True)
     lead = f"Against counting past reposts, the model is {clauses}."
     return Part(heading, lead, [chart], [table], notes)
