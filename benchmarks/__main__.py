@@ -9,7 +9,16 @@ from pathlib import Path
 import midmod
 from benchmarks import commands, inputs, whole_job
 
-PARTS = ("sentiment", "regression", "overlap", "table_import", "json_import", "cascades", "crawl")
+PARTS = (
+    "sentiment",
+    "regression",
+    "overlap",
+    "table_import",
+    "json_import",
+    "forecast",
+    "cascades",
+    "crawl",
+)
 SUITES = (*PARTS, "commands", "script", "json_to_report")
 
 

@@ -5,7 +5,6 @@ spared sentiment, which midmod also scores: vaderSentiment would take most of it
 """
 
 import html
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.inputs import SHARED
 from midmod import Study
 
 IDS = ["id", "user_id", "in_reply_to_status_id", "retweeted_status_id", "retweeted_status_user_id"]
@@ -36,15 +36,16 @@ def with_midmod(source: Path, folder: Path) -> None:
     Study(folder).add(source)
 
 
-def seconds(work: Callable[[Path, Path], None], source: Path) -> tuple[float, float]:
-    """Wall and CPU time."""
+def seconds(work: Callable[[Path, Path], None], source: Path) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        wall, cpu = time.perf_counter(), time.process_time()
+        start = time.perf_counter()
         work(source, Path(folder))
-        return time.perf_counter() - wall, time.process_time() - cpu
+        return time.perf_counter() - start
 
 
-def main(tweets: Path) -> None:
+def run() -> list[dict]:
+    if not (tweets := SHARED / "data/congress/tweets.parquet").is_file():
+        return []
     with tempfile.TemporaryDirectory() as scratch:
         posts, small, whole = (
             pd.read_parquet(tweets),
@@ -54,14 +55,9 @@ def main(tweets: Path) -> None:
         posts[:1000].to_csv(small, index=False)
         posts.to_csv(whole, index=False)
         seconds(with_midmod, small)  # Loads the kernels.
-        for source in (whole, tweets):
-            ours, theirs = seconds(with_midmod, source), seconds(with_pandas, source)
-            for kind, our, their in zip(("wall", "CPU"), ours, theirs, strict=True):
-                print(
-                    f"{source.suffix[1:]}, {len(posts):,} posts, {kind} time: midmod {our:.2f} s, "
-                    f"pandas {their:.2f} s, ratio {their / our:.1f}"
-                )
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1] if sys.argv[1:] else "../shared/data/congress/tweets.parquet"))
+        return [
+            {"job": f"Import of congress as {source.suffix[1:]}"}
+            | {"ours_seconds": seconds(with_midmod, source)}
+            | {"peer": "pandas", "peer_seconds": seconds(with_pandas, source)}
+            for source in (whole, tweets)
+        ]

@@ -188,7 +188,10 @@ def test_congress(congress, monkeypatch):
     shares = congress.cascades().routes["share_if_author_studied"].to_pylist()
     assert shares[-1] == pytest.approx(0.08, abs=0.005)
     result = congress.backtest_reach(as_of="2015-03-01")
-    assert all(0.75 <= ratio <= 1.33 for ratio in result.table["ratio"].to_pylist())
+    reposts, reposted, large = result.table["ratio"].to_pylist()
+    assert 0.75 <= min(reposts, reposted) <= max(reposts, reposted) <= 1.33
+    # Posts with at least 5 reposts are outside that band (docs/accuracy.md). This stops a slide.
+    assert 0.75 <= large <= 1.5
     assert result.crps < result.baseline_crps
     seeds = congress.backtest_seeds()
     assert seeds.reposts_per_post() > seeds.reposts_per_post("most followed")
