@@ -4,6 +4,7 @@ import argparse
 import compileall
 import importlib
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import midmod
@@ -45,6 +46,7 @@ def main():
     parser.add_argument("--sizes", nargs="+", choices=inputs.SIZES, default=inputs.SIZES)
     parser.add_argument("--keep", type=Path, help="Keep the generated inputs here, to reuse them.")
     parser.add_argument("--random-state", type=int, default=2027)
+    parser.add_argument("--no-python", action="store_true", help="Time commands one way only.")
     given = parser.parse_args()
     if unknown := set(given.suites) - set(SUITES):
         parser.error(f"no suite {min(unknown)!r}")
@@ -57,7 +59,9 @@ def main():
             if suite in PARTS:
                 show(suite, importlib.import_module(f"benchmarks.{suite}").run())
                 continue
-            run = {"commands": commands.run, **whole_job.SUITES}[suite]
+            run = whole_job.SUITES.get(suite) or partial(
+                commands.run, in_python=not given.no_python
+            )
             for size in sizes:
                 with tempfile.TemporaryDirectory(dir=scratch) as work:
                     if rows := run(made, size, Path(work)):

@@ -44,9 +44,9 @@ def steps(values):
         yield name, shlex.split(command.format(**quoted)), call.format(**values)
 
 
-def run(inputs, size, work):
+def run(inputs, size, work, in_python=True):
     if size != "tiny":
-        run(inputs, "tiny", work / "to-compile-the-kernels")
+        run(inputs, "tiny", work / "to-compile-the-kernels", in_python=False)
     work.mkdir(exist_ok=True)
     steady, sharp = inputs.topics(size)
     values = {"files": str(inputs.tables(size)), "zone": ZONE, "work": str(work)}
@@ -60,6 +60,8 @@ def run(inputs, size, work):
             rows[-1]["repeat_seconds"] = measure(*line).seconds
         if name == "info":
             values |= _author_and_time(work / "command-line")
+    if not in_python:
+        return rows
     python = measure(sys.executable, "-m", __name__, work / "python", json.dumps(values))
     for row, seconds in zip(rows[1:], json.loads(python.output), strict=True):
         row["python_seconds"] = seconds
