@@ -21,7 +21,7 @@ from midmod.errors import InputError
 from midmod.features.history.events import data_span
 from midmod.models.periods import PeriodModel
 from midmod.runtime.clock import DAY, PERIODS, show
-from midmod.runtime.files import replacing
+from midmod.runtime.files import TABLE_FILES, replacing
 from midmod.store.codec import from_json, to_json
 from midmod.store.manifest import Topic
 from midmod.version import __version__
@@ -181,7 +181,7 @@ class Fit(TableResult):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model, for ``model=path``; or the table, to .csv, .parquet or .xlsx."""
-        if Path(path).suffix.lower() in (".csv", ".parquet", ".xlsx"):
+        if Path(path).suffix.lower() in TABLE_FILES:
             super().save(path)
         else:
             self.saved.write(Path(path))

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from midmod.errors import InputError, MidmodError
+from midmod.runtime.files import TABLE_FILES
 from midmod.runtime.progress import logger
 from midmod.version import __version__
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
 Decorator = Callable[[Any], Any]
 
-TABLE_FILES = (".csv", ".parquet", ".xlsx")
 _WORKER_OPTIONS = ("jobs", "memory", "scheduler")
 _ORDER = (
     "demo analyze import crawl info topic features evaluate fit predict timing trend reach seed "
@@ -53,6 +53,24 @@ def combine(*decorators: Decorator) -> Decorator:
         return function
 
     return apply
+
+
+def as_mapping(form: str, if_repeated: str) -> Callable[..., dict[str, str] | None]:
+    """The callback of a repeatable KEY=VALUE option. ``if_repeated`` is formatted with the key."""
+
+    def parse(
+        _: click.Context, __: click.Parameter, given: tuple[str, ...]
+    ) -> dict[str, str] | None:
+        mapping: dict[str, str] = {}
+        for pair in given:
+            key, _equals, value = (part.strip() for part in pair.partition("="))
+            if not key or not value:
+                raise click.BadParameter(f"{pair!r} is not {form}.")
+            if mapping.setdefault(key, value) != value:
+                raise click.BadParameter(if_repeated.format(key))
+        return mapping or None
+
+    return parse
 
 
 study_argument = click.argument("study", type=click.Path(path_type=Path))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from midmod.cli.conventions import (
-    TABLE_FILES,
+    as_mapping,
     combine,
     command,
     model_option,
@@ -15,21 +15,11 @@ from midmod.cli.conventions import (
     study_argument,
     timezone_option,
 )
+from midmod.runtime.files import TABLE_FILES
 
 if TYPE_CHECKING:
     from midmod.analysis.result import Result
     from midmod.study import Study
-
-
-def _column_pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
-    columns: dict[str, str] = {}
-    for pair in given:
-        ours, _equals, theirs = (part.strip() for part in pair.partition("="))
-        if not ours or not theirs:
-            raise click.BadParameter(f"{pair!r} is not OURS=THEIRS, as in author_id=user.")
-        if columns.setdefault(ours, theirs) != theirs:
-            raise click.BadParameter(f"{ours} is given twice. Import the files one at a time.")
-    return columns or None
 
 
 reading_options = combine(
@@ -38,7 +28,10 @@ reading_options = combine(
         "columns",
         metavar="OURS=THEIRS",
         multiple=True,
-        callback=_column_pairs,
+        callback=as_mapping(
+            "OURS=THEIRS, as in author_id=user",
+            "{} is given twice. Import the files one at a time.",
+        ),
         help="A table's own name for a column, or its position, e.g. author_id=user.",
     ),
     click.option("--platform", metavar="NAME", help="For tables whose columns do not show it."),

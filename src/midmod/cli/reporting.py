@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from midmod.cli.conventions import (
+    as_mapping,
     command,
     model_option,
     shared_options,
@@ -30,17 +31,6 @@ _pseudonymise_option = click.option(
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
-def _named_keywords(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> Any:
-    topics: dict[str, str] = {}
-    for topic in given:
-        name, _equals, words = (part.strip() for part in topic.partition("="))
-        if not name or not words:
-            raise click.BadParameter(f"{topic!r} is not NAME=WORD,WORD, as in jobs=job,hiring.")
-        if topics.setdefault(name, words) != words:
-            raise click.BadParameter(f"{name!r} is given twice. Join its keywords with commas.")
-    return topics or None
-
-
 @command(
     "demo",
     click.option("-o", "--output", type=_FOLDER, help="The study to make. [default: midmod-demo]"),
@@ -61,7 +51,10 @@ def demo(**options: Any) -> Result:
         "topics",
         metavar="NAME=WORD,WORD",
         multiple=True,
-        callback=_named_keywords,
+        callback=as_mapping(
+            "NAME=WORD,WORD, as in jobs=job,hiring",
+            "{!r} is given twice. Join its keywords with commas.",
+        ),
         help="A topic and its keywords. Repeat it for more topics.",
     ),
     click.option(

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from midmod.errors import InputError
 
+TABLE_FILES = (".csv", ".parquet", ".xlsx")
+"""The endings under which a result's table can be saved."""
+
 
 @contextmanager
 def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from midmod.errors import InputError
 from midmod.readers.options import DateOrder, ReadOptions
+from midmod.runtime.files import TABLE_FILES
 from midmod.runtime.progress import say
 from midmod.study.base import FilePath, Options, check_options
 from midmod.study.importing import Importing
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from midmod.report.summary import Report
     from midmod.synthetic import Network
 
-_ENDINGS = (".html", ".htm", ".csv", ".parquet", ".xlsx")
+_ENDINGS = (".html", ".htm", *TABLE_FILES)
 
 
 class Reporting(Importing, Topics, Prediction, Timing, Trends, Spread):
