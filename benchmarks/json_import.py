@@ -11,7 +11,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from loky import get_reusable_executor
 
 from midmod.readers.importer import import_sources
 from midmod.readers.options import ReadOptions
@@ -219,7 +218,6 @@ def run(posts: int = POSTS) -> list[dict]:
         for suffix in ("jsonl", "jsonl.zst", "jsonl.gz"):
             path = folder / f"posts.{suffix}"
             write_v1_lines(network.posts, network.accounts, path)
-            _stop_workers()
             started = time.perf_counter()
             ours = _import(path, folder / f"study-{suffix}")
             between = time.perf_counter()
@@ -236,11 +234,6 @@ def run(posts: int = POSTS) -> list[dict]:
             )
             path.unlink()
     return rows
-
-
-def _stop_workers() -> None:
-    """So that each import pays for starting them, as a command does."""
-    get_reusable_executor().shutdown()
 
 
 if __name__ == "__main__":

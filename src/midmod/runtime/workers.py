@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from midmod.errors import InputError
 from midmod.runtime.blas import one_blas_thread
+from midmod.runtime.process import tune_process
 
 Shared = TypeVar("Shared")
 Part = TypeVar("Part")
@@ -75,11 +76,21 @@ class Workers:
             ahead = 4 * max(1, sum(client.nthreads().values()))
             return _in_order(lambda part: submit(_Box(part)), parts, ahead)
         if holds_gil and self.jobs > 1:
-            from loky import get_reusable_executor
-
-            pool = get_reusable_executor(self.jobs)
-            return _in_order(lambda part: pool.submit(function, shared, part), parts, 4 * self.jobs)
+            return self._processes(partial(function, shared), parts)
         return self.threads(partial(function, shared), parts)
+
+    def _processes(
+        self, function: Callable[[Part], Output], parts: Iterable[Part]
+    ) -> Iterator[Output]:
+        """They end with the work, so that no later step shares the memory with them."""
+        from loky import ProcessPoolExecutor
+
+        # With a timeout, the workers of a killed command do not wait for ever.
+        pool = ProcessPoolExecutor(self.jobs, timeout=10, initializer=tune_process)
+        try:
+            yield from _in_order(lambda part: pool.submit(function, part), parts, 4 * self.jobs)
+        finally:
+            pool.shutdown(kill_workers=True)
 
     def threads(
         self, function: Callable[[Part], Output], parts: Iterable[Part]
