@@ -15,7 +15,6 @@ from midmod.analysis.forecast.fitting import Course, group_of
 from midmod.analysis.forecast.posts import fit_known_post, texts_until
 from midmod.analysis.forecast.windows import fit_any_subject
 from midmod.analysis.labels import Audience, label_edges
-from midmod.features.history.events import History
 from midmod.features.history.exposures import MENTION, Shown, exposure_columns
 from midmod.features.history.pairs import Past, window_columns
 from midmod.models.metrics import average_precision, roc_auc
@@ -49,7 +48,7 @@ def variants(scope, taught, fit):
 def score_edges(scope):
     taught = lessons.window_lessons(scope, lessons.window_length(scope, WINDOW / DAY))
     labels = label_edges(scope, scope.cutoff, scope.cutoff + WINDOW)
-    past = state.past_at(scope, History(lessons.half_life_of(scope)))
+    past = state.past_at(scope, lessons.half_life_of(scope))
     columns = window_columns(past, scope.cutoff, labels.edges.followee, labels.edges.follower)
     for name, predictor in variants(scope, taught, fit_any_subject):
         yield name, MEASURES[0], average_precision(labels.diffused, predictor.logits(columns)[0])
@@ -57,7 +56,7 @@ def score_edges(scope):
 
 def score_posts(scope):
     taught, end = lessons.post_lessons(scope), scope.cutoff + WINDOW
-    past = state.past_at(scope, History(lessons.half_life_of(scope)))
+    past = state.past_at(scope, lessons.half_life_of(scope))
     past = Past(past.history.extended(scope, end), past.standing)
     audience = Audience.of(scope, scope.cutoff, end)
     cases, y, _, weights = lessons.sample_exposures(audience, past.history, end, size=20)

@@ -117,6 +117,64 @@ def test_deletions_remove_posts_likes_and_follows(tmp_path):
     assert pairs(scope.corpus, scope.follows) == [("a", "c")]
 
 
+def test_a_deleted_account_takes_what_it_had_made_with_it(tmp_path):
+    gone, ann, bob = "did:gone", "did:ann", "did:bob"
+    study = add_rows(
+        tmp_path,
+        accounts=[{"account_id": gone, "handle": "gone.example", "description": "Me"}],
+        posts=[
+            post("kept", ann, at(0)),
+            post("bob's", bob, at(0, 1)),
+            post("theirs", gone, at(1), "Words"),
+            post("echo", ann, at(2), repost_of_id="theirs", repost_of_author_id=gone),
+            post("their repost", gone, at(2), repost_of_id="kept"),
+            post("came back", gone, at(5)),
+        ],
+        likes=[{"account_id": gone, "post_id": "kept", "created_at": at(1), "record_id": "l"}],
+        follows=[follow(gone, ann), follow(ann, gone), follow(bob, ann)],
+        deletions=[{"record_id": gone, "deleted_at": at(3)}],
+    )
+    scope = scope_of(study)
+    assert post_ids(scope.corpus) == ["kept", "bob's", "echo", "came back"]
+    assert post_ids(scope.corpus, scope.corpus.reactions.item) == ["echo"]
+    assert pairs(scope.corpus, scope.follows) == [(ann, bob)]
+    for what in ("posts", "accounts", "likes", "follows"):
+        exported = str(study.export(what).to_arrow().to_pylist())
+        assert not any(trace in exported for trace in ("Words", "gone.example", "'Me'"))
+    assert study.export("likes").row_count == 0
+
+
+def test_the_runs_in_which_posts_are_linked_do_not_show(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+
+    def some(kind, count):
+        return f"{kind}{rng.integers(count)}"
+
+    links = ("repost_of_id", "repost_of_id", "quote_of_id", "reply_to_id", "via_id")
+    rows = {
+        # Few distinct times, and links that point ahead, in loops and at absent posts.
+        "posts": [
+            post(f"p{number}", some("a", 9), at(int(rng.integers(40))), "Text")
+            | {str(rng.choice(links)): some("p", 330), "mentions": [some("a", 12)] * (number % 3)}
+            for number in range(300)
+        ],
+        "likes": [
+            {"account_id": some("a", 9), "post_id": some("p", 330), "created_at": at(number // 2)}
+            for number in range(90)
+        ],
+    }
+    whole = scope_of(add_rows(tmp_path / "whole", **rows)).corpus
+    monkeypatch.setattr("midmod.corpus.merge.links._RUN_ROWS", 7)
+    monkeypatch.setattr("midmod.corpus.merge.stored.BATCH_ROWS", 11)
+    pieced = scope_of(add_rows(tmp_path / "pieced", **rows)).corpus
+    for ours, theirs in ((whole.posts, pieced.posts), (whole.reactions, pieced.reactions)):
+        for name in type(ours).__annotations__:
+            np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name), name)
+    originals = whole.posts.original[whole.posts.original >= 0]
+    assert len(originals) > 50
+    assert not whole.posts.is_repost[originals].any()
+
+
 def test_platforms_ids_never_collide(tmp_path):
     rows = [post("1", "7", at(0), platform="x"), post("at://1", "did:7", at(1), platform="bluesky")]
     assert post_ids(scope_of(add_rows(tmp_path, "a", posts=rows)).corpus) == ["1", "at://1"]

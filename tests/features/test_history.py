@@ -3,32 +3,59 @@
 import numpy as np
 import pytest
 
-from midmod.features.history.events import History, data_span
+from midmod.features.history.events import data_span
 from midmod.features.history.exposures import Shown
-from midmod.features.history.ledger import Ledger, half_lives
+from midmod.features.history.history import History
+from midmod.features.history.ledger import Bookkeeper, Ledger, half_lives
 from midmod.features.history.likeness import KINDS, Likeness
+from midmod.features.history.pair_ledgers import PairEvents, PairLedger
 from midmod.features.history.tokens import TextSample, Tokens
 from midmod.features.history.words import ECHOES, WordIndex
 from midmod.runtime.clock import DAY, HOUR, NEVER
 from tests.studies import add_rows, at, follow, post, scope_of
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_ledger_equals_the_sum_over_earlier_events(seed):
-    rng = np.random.default_rng(seed)
-    time, (account, other) = np.sort(rng.integers(0, 300, 400)), rng.integers(0, 5, (2, 400))
-    ledger, firsts = Ledger.empty(80.0), []
-    for stretch in (time < 50, (time >= 50) & (time < 100), time >= 100):
-        ledger, first = ledger.summed_up().extended(time[stretch], account[stretch], other[stretch])
-        firsts += first.tolist()
-    assert np.flatnonzero(firsts).tolist() == sorted(np.unique(account * 5 + other, True)[1])
-    asked = rng.integers(100, 320, 200), *rng.integers(0, 7, (2, 200))
-    reading = ledger.read(*asked)
-    for row, (now, *key) in enumerate(zip(*asked, strict=True)):
-        ages = now - time[(account == key[0]) & (other == key[1]) & (time < now)]
+def assert_sums_earlier_events(reading, asked, events, end=NEVER):
+    """Each of ``asked`` and ``events`` is times and keys."""
+    for row, (now, key) in enumerate(zip(*asked, strict=True)):
+        ages = now - events[0][(events[1] == key) & (events[0] < min(now, end))]
         expected = [(0.5 ** (ages / life)).sum() for life in half_lives(80)]
         assert reading.counts[:, row] == pytest.approx(expected, rel=1e-4, abs=1e-9)
         assert reading.age[row] == ages.min(initial=NEVER)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ledger_equals_the_sum_over_earlier_events(seed):
+    rng = np.random.default_rng(seed)
+    time, slot = np.sort(rng.integers(0, 300, 400)), rng.integers(0, 25, 400)
+    early, late = time < 100, time >= 100
+    summing = Bookkeeper(Ledger.empty(80.0, 26))
+    summing.enter(time[early], slot[early])
+    keeping = Bookkeeper(summing.ledger, np.bincount(slot[late], minlength=26))
+    for run in np.array_split(np.flatnonzero(late), 3):
+        keeping.enter(time[run], slot[run])
+    asked = rng.integers(100, 320, 200), rng.integers(-1, 28, 200)
+    assert_sums_earlier_events(keeping.ledger.read(*asked, NEVER), asked, (time, slot))
+    last = np.full(26, 300), np.arange(26)
+    assert_sums_earlier_events(keeping.ledger.summed_up().read(*last, 300), last, (time, slot))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_ledger_of_pairs_holds_all_events_and_shows_only_earlier_ones(seed):
+    rng = np.random.default_rng(seed)
+    time, (account, other) = np.sort(rng.integers(0, 300, 200)), rng.integers(0, 9, (2, 200))
+    key = account * 10 + other
+    events = PairEvents.of([time, account, other, np.arange(200)], 9, 200, np.zeros)
+    assert np.flatnonzero(events.is_first).tolist() == sorted(np.unique(key, True)[1])
+    ledger = Ledger.of(80.0, events.first_entry, events.time, np.zeros)
+    history = History(80.0, False, 150, {}, {"pairs": PairLedger(events, ledger)})
+    now, *pair = rng.integers(0, 320, 300), *rng.integers(0, 10, (2, 300))
+    reading = history.read("pairs", now, *pair)
+    assert_sums_earlier_events(reading, (now, pair[0] * 10 + pair[1]), (time, key), end=150)
+    weights = np.bincount(key[time < 150], 0.5 ** ((150 - time[time < 150]) / 80))
+    *heaviest, counts = history.heaviest("pairs", 5)
+    assert (heaviest[0] * 10 + heaviest[1]).tolist() == sorted(np.argsort(-weights)[:5])
+    assert sorted(counts) == pytest.approx(np.sort(weights)[-5:], rel=1e-5)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +78,7 @@ def test_a_stray_old_post_does_not_stretch_the_span(two_camps):
 
 
 def test_likeness_finds_the_camps(two_camps):
-    history = History(10.0 * DAY).skipped_to(two_camps, two_camps.cutoff)
+    history = History.empty(two_camps, 10.0 * DAY).skipped_to(two_camps, two_camps.cutoff)
     likeness = Likeness.of(two_camps, history, TextSample.before(two_camps).tokens)
     find = two_camps.corpus.find_accounts
     cosines = dict(zip(KINDS, likeness.between(find("a3,a3"), find("a4,b4")), strict=True))

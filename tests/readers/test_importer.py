@@ -109,7 +109,8 @@ def test_a_tar_archive_is_refused_and_not_read_in_part(tmp_path):
 
 def test_a_folders_side_files_are_passed_over_but_never_its_data(tmp_path):
     side = {"settings.json": '{"query": "flu"}', "errors.json": '[{"method": "a", "status": 400}]'}
-    _, settings, _ = write(tmp_path / "data", posts=POSTS, **side)
+    side["headers.json"] = '{"raw/followers.json": {"status": 200}}'
+    _, settings, *_ = write(tmp_path / "data", posts=POSTS, **side)
     summary = Study(tmp_path / "study").add(tmp_path / "data")
     assert summary.added == 1
     assert all(name in summary.notes[-1] for name in side)

@@ -1,4 +1,5 @@
 import json
+import os
 import threading
 
 import numpy as np
@@ -73,11 +74,41 @@ def test_a_value_is_computed_once_and_again_if_its_file_is_damaged(tmp_path):
     assert get("a") == 2
 
 
-def test_arrays_tables_and_nan_survive_both_encodings():
+def test_arrays_tables_and_nan_survive_both_encodings(tmp_path):
     value = (np.arange(6, dtype=np.int16).reshape(2, 3), pa.table({"id": ["007"]}), float("nan"))
     kind = tuple[np.ndarray, pa.Table, float]
-    copies = codec.unpack(codec.pack(value), kind), codec.from_json(codec.to_json(value), kind)
+    codec.write_mappable(tmp_path / "value", value)
+    copies = (
+        codec.read_mapped(tmp_path / "value", kind),
+        codec.from_json(codec.to_json(value), kind),
+    )
     for array, table, number in copies:
         np.testing.assert_array_equal(array, value[0], strict=True)
         assert table.equals(value[1])
         assert np.isnan(number)
+
+
+def test_a_cut_off_value_is_computed_again(tmp_path):
+    cache, value = Cache(tmp_path), np.arange(100_000)[::-1].reshape(-1, 4).T
+    cache.get("array", None, np.ndarray, lambda: value)
+    (path,) = tmp_path.iterdir()
+    for size in (path.stat().st_size - 3, 500_000, 64):
+        os.truncate(path, size)
+        assert cache.get("array", None, np.ndarray, lambda: value) is value
+    np.testing.assert_array_equal(cache.get("array", None, np.ndarray, list), value, strict=True)
+
+
+def test_a_full_cache_drops_the_large_values_used_longest_ago(tmp_path):
+    cache, computed = Cache(tmp_path, most_bytes=7_000_000), []
+
+    def get(key, size=3_000_000):
+        value = cache.get(key, None, np.ndarray, lambda: computed.append(key) or np.ones(size, "b"))
+        for path in tmp_path.iterdir():  # As if time passed: a file's clock is coarse.
+            os.utime(path, ns=(0, path.stat().st_mtime_ns - 10**9))
+        return value
+
+    get("small", 10)
+    held = [get(key) for key in "abcad"]
+    assert sorted(path.name.split("-")[0] for path in tmp_path.iterdir()) == [*"acd", "small"]
+    assert computed == ["small", *"abcd"]
+    assert all(value.all() for value in held)

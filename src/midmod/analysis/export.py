@@ -2,10 +2,11 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
@@ -20,12 +21,16 @@ from midmod.runtime.arrays import Bools
 from midmod.runtime.clock import NEVER
 from midmod.store.schema import POSTS, REJECTED, TIME
 
+if TYPE_CHECKING:
+    from midmod.corpus.merge.stored import Database
+
 BATCH_ROWS = 65_536
 
 _ACCOUNT_COLUMNS = """
     account_id handle name description has_description follower_count following_count post_count
     created_at observed_from observed_to platform fetched_at all_handles
 """
+_LINKS = ("repost_of", "quote_of", "reply_to")
 _IN_ORDER_OF_IDS = ("accounts", "follows", "graph", "edges")
 _SHOWN_COLUMNS = {
     "posts": ("post_id", "author_id", "author_handle", "created_at", "repost_of_id"),
@@ -97,7 +102,7 @@ def export_posts(corpus: Corpus) -> Export:
         texts = {
             name: _in_time_order(corpus, name, rows) for name in ("text", "mentions", "hashtags")
         }
-        for run, merged in _runs(corpus.folder / "posts.parquet", rows):
+        for run, merged in _runs(_merged_posts(corpus, rows), rows):
             yield _posts(
                 corpus,
                 run,
@@ -108,6 +113,20 @@ def export_posts(corpus: Corpus) -> Export:
             )
 
     return _export("posts", len(corpus.posts.time), first)
+
+
+def _merged_posts(corpus: Corpus, rows: int) -> Iterator[pa.RecordBatch]:
+    """The corpus keeps only numbers, so the ids that posts refer to are merged again."""
+    from midmod.corpus.merge.posts import IN_ORDER, merge_posts
+    from midmod.corpus.merge.stored import record_batches
+
+    links = ", ".join(f"{link}_id, {link}_author" for link in _LINKS)
+    few = f"LIMIT {rows}" if rows < len(corpus.posts.time) else ""
+    with _stored_rows(corpus) as db:
+        db.read_parquet(str(corpus.folder / "refs.parquet")).to_table("refs")
+        merge_posts(db)
+        columns = f"post_id, {links}, via_id, lang, platform, repost_count, like_count, fetched_at"
+        yield from record_batches(db, f"SELECT {columns} FROM posts {IN_ORDER} {few}")
 
 
 def _posts(
@@ -129,7 +148,7 @@ def _posts(
         "lang": merged["lang"],
         "is_repost": posts.is_repost[run],
     }
-    for link in ("repost_of", "quote_of", "reply_to"):
+    for link in _LINKS:
         columns[f"{link}_id"] = merged[f"{link}_id"]
         columns[f"{link}_author_id"] = accounts["account_id"].take(merged[f"{link}_author"])
     flags = {"has_url": posts.has_url[run], "has_media": posts.has_media[run]}
@@ -201,7 +220,7 @@ def export_accounts(corpus: Corpus) -> Export:
     renamed = _renamed_accounts(corpus)
 
     def first(rows: int) -> Iterator[pa.Table]:
-        for _, merged in _runs(corpus.folder / "accounts.parquet", rows):
+        for _, merged in _runs(_file_batches(corpus.folder / "accounts.parquet"), rows):
             known = pc.index_in(merged["account_id"], renamed["account_id"].combine_chunks())
             merged = merged.append_column("all_handles", renamed["handles"].take(known))
             merged = merged.append_column(
@@ -234,28 +253,36 @@ def _renamed_accounts(corpus: Corpus) -> pa.Table:
     )
 
 
-def _from_stored(corpus: Corpus, query: str) -> pa.Table:
+@contextmanager
+def _stored_rows(corpus: Corpus) -> Iterator["Database"]:
     from midmod.corpus.merge.stored import create_views
     from midmod.runtime.sql import database
 
     with database(corpus.workers) as db:
         create_views(db, corpus.store.data_folder, corpus.manifest)
+        yield db
+
+
+def _from_stored(corpus: Corpus, query: str) -> pa.Table:
+    with _stored_rows(corpus) as db:
         return db.sql(query).to_arrow_table()
 
 
-def _runs(path: Path, rows: int) -> Iterator[tuple[slice, pa.Table]]:
-    """The first rows of a file, in runs of ``BATCH_ROWS``. With no rows, one empty run."""
+def _file_batches(path: Path) -> Iterator[pa.RecordBatch]:
     with pq.ParquetFile(path, pre_buffer=False) as file:
-        batches, held = (
-            file.iter_batches(BATCH_ROWS, use_threads=False),
-            file.schema_arrow.empty_table(),
-        )
-        for start in range(0, max(rows, 1), BATCH_ROWS):
-            size = min(BATCH_ROWS, rows - start)
-            while held.num_rows < size:
-                held = pa.concat_tables([held, pa.table(next(batches))])
-            yield slice(start, start + size), held.slice(0, size)
-            held = held.slice(size)
+        yield pa.RecordBatch.from_pylist([], file.schema_arrow)
+        yield from file.iter_batches(BATCH_ROWS, use_threads=False)
+
+
+def _runs(batches: Iterator[pa.RecordBatch], rows: int) -> Iterator[tuple[slice, pa.Table]]:
+    """The first rows, in runs of ``BATCH_ROWS``. With no rows, one empty run."""
+    held = pa.table(next(batches))
+    for start in range(0, max(rows, 1), BATCH_ROWS):
+        size = min(BATCH_ROWS, rows - start)
+        while held.num_rows < size:
+            held = pa.concat_tables([held, pa.table(next(batches))])
+        yield slice(start, start + size), held.slice(0, size)
+        held = held.slice(size)
 
 
 def read_accounts(corpus: Corpus, *columns: str) -> pa.Table:
@@ -299,7 +326,7 @@ def export_likes(corpus: Corpus) -> Export:
         """
         SELECT account_id AS liker_id, post_id, min(post_author_id) AS post_author_id,
                min(created_at) AS liked_at, min(platform) AS platform
-        FROM stored_likes ANTI JOIN stored_deletions USING (record_id)
+        FROM stored_likes ANTI JOIN deleted USING (record_id)
         WHERE created_at IS NOT NULL GROUP BY liker_id, post_id ORDER BY liked_at, liker_id, post_id
     """,
     )

@@ -145,8 +145,7 @@ class ForwardEvaluation(TableResult):
 def usual_cutoff(scope: Scope) -> int:
     """The time by which three quarters of the subject's diffusions had happened."""
     scope.require_posts()
-    reactions, rows = scope.corpus.reactions, scope.diffusions(end=NEVER)
-    rows = rows[scope.edges.find(reactions.author[rows], reactions.actor[rows]) >= 0]
+    reactions, rows = scope.corpus.reactions, scope.diffusions(end=NEVER, along_edges=True)
     if not len(rows):
         raise TooLittleData(
             f"no studied account passed on another's post{scope.on_subject}. Add keywords, "

@@ -30,21 +30,30 @@ class EdgeLabels:
 
 def label_edges(scope: Scope, start: int | None = None, end: int | None = None) -> EdgeLabels:
     """The scope's edges, labelled by the diffusions of ``[start, end)``."""
-    corpus, edges = scope.corpus, _still_observed(scope, end)
-    diffusions = scope.diffusions(start, end)
-    edge = edges.find(corpus.reactions.author[diffusions], corpus.reactions.actor[diffusions])
-    diffusions, edge = diffusions[edge >= 0], edge[edge >= 0]
-    posted = corpus.posts.time[corpus.reactions.story[diffusions]]
-    by_period = np.zeros((len(PERIODS), len(edges)), bool)
-    by_period[period_of(posted, scope.timezone), edge] = True
-    return EdgeLabels(edges, by_period, diffusions)
+    corpus, edge_of, stays = scope.corpus, scope.edge_of, _stays(scope, end)
+    diffusions = scope.diffusions(start, end, along_edges=True)
+    if not stays.all():
+        diffusions = diffusions[stays[edge_of(diffusions)]]
+    by_period = np.zeros((len(PERIODS), len(stays)), bool)
+
+    def cells(run: slice) -> tuple[Ints, Ints]:
+        posted = corpus.posts.time[corpus.reactions.story[diffusions[run]]]
+        return period_of(posted, scope.timezone), edge_of(diffusions[run])
+
+    for diffused in corpus.in_runs(slice(0, len(diffusions)), cells):
+        by_period[diffused] = True
+    if stays.all():
+        return EdgeLabels(scope.edges, by_period, diffusions)
+    return EdgeLabels(scope.edges[stays], by_period[:, stays], diffusions)
 
 
-def _still_observed(scope: Scope, end: int | None) -> Edges:
-    """The scope's edges without those that leave the data before ``end``: unobserved is not no."""
+def _stays(scope: Scope, end: int | None) -> Bools:
+    """For each of the scope's edges, whether it is observed until ``end``: unobserved is not no."""
     edges = scope.edges
     stays = scope.corpus.accounts.observed_to >= (scope.cutoff if end is None else end)
-    return edges if stays.all() else edges[stays[edges.followee] & stays[edges.follower]]
+    if stays.all():
+        return np.ones(len(edges), bool)
+    return stays[edges.followee] & stays[edges.follower]
 
 
 def sample_classes(
@@ -76,8 +85,7 @@ def require_cases(positives: int, negatives: int, what: str, advice: str) -> Non
 
 def require_linked_reposts(scope: Scope) -> None:
     """Reposts that do not say which post they repeat would be learned as posts left alone."""
-    reactions, rows = scope.corpus.reactions, scope.about(None).diffusions()
-    rows = rows[scope.edges.find(reactions.author[rows], reactions.actor[rows]) >= 0]
+    reactions, rows = scope.corpus.reactions, scope.about(None).diffusions(along_edges=True)
     item = reactions.item[rows[(reactions.post[rows] < 0) & (reactions.kind[rows] == REPOST)]]
     if (unlinked := int((scope.corpus.posts.text_row[item] < 0).sum())) > len(rows) / 2:
         raise TooLittleData(
@@ -97,7 +105,9 @@ class Audience:
 
     @classmethod
     def of(cls, scope: Scope, start: int, end: int) -> "Audience":
-        return cls(scope, _still_observed(scope, end), scope.originals(start, end))
+        stays = _stays(scope, end)
+        edges = scope.edges if stays.all() else scope.edges[stays]
+        return cls(scope, edges, scope.originals(start, end))
 
     @cached_property
     def _edge_starts(self) -> Ints:
@@ -123,7 +133,7 @@ class Audience:
     def positives(self, start: int, end: int) -> Ints:
         """The numbers of the exposures that diffused in ``[start, end)``, in order."""
         reactions = self.scope.corpus.reactions
-        rows = self.scope.diffusions(start, end)
+        rows = self.scope.diffusions(start, end, along_edges=True)
         at = np.searchsorted(self.posts, reactions.post[rows])
         ours = np.append(self.posts, -2)[at] == reactions.post[rows]
         rows, at = rows[ours], at[ours]

@@ -19,7 +19,7 @@ _KEPT_CORPORA = 2
 def corpus_folder(store: Store, manifest: Manifest, workers: Workers) -> Path:
     """The folder of the merged arrays for this commit, built now if this is their first use."""
     files = [segment.file for segment in manifest.segments()]
-    name = "corpus-" + digest([code_version("corpus/merge/*.py"), files])
+    name = "corpus-" + digest([code_version("corpus/merge/*.py", "corpus/columns.py"), files])
     if (store.cache_folder / name).is_dir():
         return store.cache_folder / name
     from filelock import FileLock

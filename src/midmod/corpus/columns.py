@@ -4,32 +4,26 @@ Posts are numbered in time order, so the past is a prefix. Accounts are numbered
 ones first, each group in the order of their ids. -1 and NaN mean unknown or absent.
 """
 
-import mmap
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import ClassVar
-from weakref import WeakValueDictionary
+from typing import BinaryIO, ClassVar
 
 import numpy as np
 
 from midmod.runtime.arrays import Array, Bools, Floats, Ints
+from midmod.runtime.mapping import map_file
 
 REACTIONS = ("repost", "quote", "reply", "like")
 REPOST, QUOTE, REPLY, LIKE = range(len(REACTIONS))
 
-
-_MAPS: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
-_WORTH_RELEASING = 2**25
-
-
-def release_pages() -> None:
-    """Stop counting the columns that were read as the process's memory. They stay readable."""
-    if hasattr(mmap, "MADV_DONTNEED"):
-        for reference in _MAPS.valuerefs():
-            if (mapped := reference()) and len(mapped) > _WORTH_RELEASING:
-                mapped.madvise(mmap.MADV_DONTNEED)
+_HEADER_BYTES = 64
+"""A file opens with the name of its values' type, padded to this."""
 
 
-class _Columns:
+class Columns:
+    """A subclass's annotations name its arrays."""
+
     prefix: ClassVar[str]
 
     def __init__(self, folder: Path) -> None:
@@ -38,18 +32,36 @@ class _Columns:
     def __getattr__(self, name: str) -> Array:
         if name not in type(self).__annotations__:
             raise AttributeError(name)
-        # Copy-on-write, because numba would compile each kernel again for read-only arrays.
-        mapped = np.load(self._folder / f"{self.prefix}.{name}.npy", mmap_mode="c")
-        _MAPS[id(mapped.base)] = mapped.base
-        setattr(self, name, column := np.asarray(mapped))
+        content = map_file(self._path(name))
+        kind = content[:_HEADER_BYTES].decode().strip()
+        setattr(self, name, column := np.frombuffer(content, kind, offset=_HEADER_BYTES))
         return column
 
+    @contextmanager
+    def appending(self) -> Iterator[Callable[..., None]]:
+        """Yield a function that adds its keyword arguments to the ends of those new arrays."""
+        files: dict[str, tuple[BinaryIO, np.dtype[np.generic]]] = {}
+        with ExitStack() as stack:
+
+            def append(**columns: Array) -> None:
+                for name, column in columns.items():
+                    if name not in files:
+                        files[name] = stack.enter_context(self._path(name).open("wb")), column.dtype
+                        files[name][0].write(column.dtype.str.encode().ljust(_HEADER_BYTES))
+                    file, kind = files[name]
+                    file.write(np.ascontiguousarray(column, kind).data)
+
+            yield append
+
     def save(self, **columns: Array) -> None:
-        for name, column in columns.items():
-            np.save(self._folder / f"{self.prefix}.{name}.npy", column)
+        with self.appending() as append:
+            append(**columns)
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{self.prefix}.{name}"
 
 
-class Posts(_Columns):
+class Posts(Columns):
     """Every item: originals, replies, quotes and reposts. A repost shows its original's text."""
 
     prefix = "posts"
@@ -87,7 +99,7 @@ class Posts(_Columns):
         return np.repeat(np.r_[posts], np.diff(starts)), self.addressed[starts[0] : starts[-1]]
 
 
-class Reactions(_Columns):
+class Reactions(Columns):
     """Reposts, quotes, replies and dated likes of other accounts' posts, in time order."""
 
     prefix = "reactions"
@@ -104,9 +116,11 @@ class Reactions(_Columns):
     """The reaction as a post. -1 for a like."""
     via: Ints
     """The repost through which it arrived, where the data says."""
+    follow: Ints
+    """The actor's follow of the author, whenever it began."""
 
 
-class Follows(_Columns):
+class Follows(Columns):
     """Distinct follows, ordered by followee and then follower."""
 
     prefix = "follows"
@@ -116,7 +130,7 @@ class Follows(_Columns):
     """When it began, or ``-NEVER`` if it is known only from a snapshot."""
 
 
-class Accounts(_Columns):
+class Accounts(Columns):
     """Every account that is named anywhere. Profile columns are snapshots."""
 
     prefix = "accounts"

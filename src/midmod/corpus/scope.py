@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
-from midmod.corpus.columns import QUOTE, REACTIONS, REPOST, release_pages
+from midmod.corpus.columns import QUOTE, REPOST
 from midmod.corpus.corpus import Corpus
 from midmod.corpus.edges import Edges
 from midmod.corpus.topics import on_topic
@@ -122,9 +122,7 @@ class Scope:
         subject = (self.subject.name, self.subject.topics)
         scope = (self.cutoff, self.since, subject, self.kinds, self.timezone, self.random_state)
         with one_blas_thread:
-            value = self.corpus.cache.get(name, [scope, options], kind, compute)
-        release_pages()
-        return value
+            return self.corpus.cache.get(name, [scope, options], kind, compute)
 
     def post_range(self, start: int | None = None, end: int | None = None) -> slice:
         """The posts of ``[start, end)``, by default those that may be learned from."""
@@ -140,24 +138,47 @@ class Scope:
 
     def originals(self, start: int | None = None, end: int | None = None) -> Ints:
         """On-topic posts other than reposts, from their authors' observed timelines."""
-        posts, window = self.corpus.posts, self.post_range(start, end)
-        wanted = self.on_topic[window] & ~posts.is_repost[window] & ~posts.embedded[window]
-        rows: Ints = np.flatnonzero(wanted) + window.start
-        return rows[self.was_observed(posts.author[rows], posts.time[rows])]
+        posts, on_topic = self.corpus.posts, self.on_topic
 
-    def diffusions(self, start: int | None = None, end: int | None = None) -> Ints:
-        """The reactions that pass on an on-topic post of a known author, along an edge or not."""
-        window = self.reaction_range(start, end)
-        wanted = self.counts_as_diffusion(window)
-        if self.subject.topics:
-            wanted &= self.on_topic[self.corpus.reactions.story[window]]
-        return np.flatnonzero(wanted) + int(window.start)
+        def wanted(run: slice) -> Bools:
+            return on_topic[run] & ~posts.is_repost[run] & self.in_timelines(run)
 
-    def counts_as_diffusion(self, window: slice) -> Bools:
+        return self.corpus.where(self.post_range(start, end), wanted)
+
+    def in_timelines(self, run: slice) -> Bools:
+        """For a run of posts, whether each is an item of an observed timeline."""
+        posts = self.corpus.posts
+        return ~posts.embedded[run] & self.was_observed(posts.author[run], posts.time[run])
+
+    def diffusions(
+        self, start: int | None = None, end: int | None = None, *, along_edges: bool = False
+    ) -> Ints:
+        """The reactions that pass on an on-topic post of a known author."""
+        wanted, edge_of = self.is_diffusion, self.edge_of if along_edges else None
+        return self.corpus.where(
+            self.reaction_range(start, end),
+            (lambda run: wanted(run) & (edge_of(run) >= 0)) if edge_of else wanted,
+        )
+
+    @property
+    def is_diffusion(self) -> Callable[[slice], Bools]:
+        """For a run of reactions, whether each is among ``diffusions``. Any thread may call it."""
+        if not self.subject.topics:
+            return self.counts_as_diffusion
+        on_topic, story = self.on_topic, self.corpus.reactions.story
+        return lambda run: self.counts_as_diffusion(run) & on_topic[story[run]]
+
+    def counts_as_diffusion(self, run: slice) -> Bools:
         """For a run of reactions, whether each is a diffusion on any topic."""
         reactions = self.corpus.reactions
-        counted = np.isin(np.arange(len(REACTIONS)), self.kinds)[reactions.kind[window]]
-        return counted & (reactions.author[window] >= 0) & (reactions.story[window] >= 0)
+        return (
+            self.is_counted_kind(run) & (reactions.author[run] >= 0) & (reactions.story[run] >= 0)
+        )
+
+    def is_counted_kind(self, run: slice) -> Bools:
+        kinds = self.corpus.reactions.kind[run]
+        counted: Bools = reduce(np.logical_or, (kinds == kind for kind in self.kinds))
+        return counted
 
     def was_observed(self, accounts: Ints, times: Ints) -> Bools:
         spans = self.corpus.accounts
@@ -172,17 +193,34 @@ class Scope:
     @cached_property
     def follows(self) -> Edges:
         """Every follow that is not known to have begun after the cutoff."""
-        follows = self.corpus.follows
-        return Edges(follows.followee, follows.follower)[follows.time < self.cutoff]
+        return self._some_follows(self.corpus.follows.time < self.cutoff)
 
     @cached_property
-    def _observed_follows(self) -> Edges:
-        follows = self.follows
-        return follows[self.observed[follows.followee] & self.observed[follows.follower]]
+    def _is_modelled(self) -> Bools:
+        """For each follow of the corpus."""
+        follows, observed = self.corpus.follows, self.observed
+        modelled = follows.time < self.cutoff
+        if not observed.all():
+            modelled &= observed[follows.followee] & observed[follows.follower]
+        return modelled
+
+    def _some_follows(self, wanted: Bools) -> Edges:
+        every = Edges(self.corpus.follows.followee, self.corpus.follows.follower)
+        return every if wanted.all() else every[wanted]
+
+    @cached_property
+    def edge_of(self) -> Callable[[Ints | slice], Ints]:
+        """For some reactions, the position in ``edges`` of each one's author and actor, or -1."""
+        reactions, edges = self.corpus.reactions, self.edges
+        if not self.has_graph:
+            return lambda rows: edges.find(reactions.author[rows], reactions.actor[rows])
+        position = np.full(len(self._is_modelled) + 1, -1, np.int32)
+        position[:-1][self._is_modelled] = np.arange(len(edges), dtype=np.int32)
+        return lambda rows: position[reactions.follow[rows]]
 
     @property
     def has_graph(self) -> bool:
-        return len(self._observed_follows) > 0
+        return bool(self._is_modelled.any())
 
     @cached_property
     def edges(self) -> Edges:
@@ -192,7 +230,7 @@ class Scope:
         followee.
         """
         if self.has_graph:
-            return self._observed_follows
+            return self._some_follows(self._is_modelled)
         posts, reactions = self.corpus.posts, self.corpus.reactions
         window, reacted = self.post_range(), self.reaction_range()
         post, addressed = posts.addresses(window)

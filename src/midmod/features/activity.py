@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from midmod.corpus.columns import LIKE, QUOTE, REACTIONS, Posts, Reactions
+from midmod.corpus.columns import LIKE, QUOTE, REACTIONS, Posts
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Bools, Floats, Ints
@@ -56,9 +56,7 @@ class Evidence:
 
     def kept_items(self, scope: Scope, posts: slice) -> Bools:
         """For a run of posts, whether each is from an observed timeline and not withheld."""
-        columns = Posts(scope.corpus.folder)
-        kept = scope.was_observed(columns.author[posts], columns.time[posts])
-        kept &= ~columns.embedded[posts]
+        kept = scope.in_timelines(posts)
         if self.withheld is not None:
             items = scope.corpus.reactions.item[self.withheld]
             kept[items[(items >= posts.start) & (items < posts.stop)] - posts.start] = False
@@ -102,8 +100,7 @@ class _Reception(NamedTuple):
 
 def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity:
     scope, evidence, has_likes = shared
-    # Mapped anew, so that this partition's pages are released when it is done.
-    posts, studied = Posts(scope.corpus.folder), scope.corpus.facts.studied
+    posts, studied = scope.corpus.posts, scope.corpus.facts.studied
     by_period = np.zeros((studied, len(PERIODS), DELAY_HOURS + 1))
     shares = np.zeros((studied, MEDIA + OF_REPOSTS + 1, 2))
     received = np.zeros((studied, 2))
@@ -141,7 +138,7 @@ def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity
 
 
 def _reception(scope: Scope, evidence: Evidence, has_likes: bool, part: slice) -> _Reception:
-    posts, reactions = Posts(scope.corpus.folder), Reactions(scope.corpus.folder)
+    posts, reactions = scope.corpus.posts, scope.corpus.reactions
     window = scope.reaction_range()
     first_repost = np.full(part.stop - part.start, NEVER)
     # For each post and kind of reaction: how many were kept, and how many withheld.

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from midmod.corpus.scope import Scope
-from midmod.runtime.arrays import Bools, Ints
+from midmod.runtime.arrays import Bools, Ints, run_starts
 from midmod.runtime.kernels import kernel
 
 
@@ -42,17 +42,20 @@ class Cascades:
 
     @classmethod
     def of(cls, scope: Scope, end: int) -> Self:
-        posts, reactions = scope.corpus.posts, scope.corpus.reactions
-        rows = scope.diffusions(end=end)
+        corpus, is_diffusion = scope.corpus, scope.is_diffusion
+        posts, reactions = corpus.posts, corpus.reactions
         # A post from before the collection began has lost its first reposts.
-        began = posts.time[np.argmin(posts.embedded)]
-        wanted, post = scope.post_range(int(began), end), reactions.post[rows]
-        rows = rows[(wanted.start <= post) & (post < wanted.stop)]
-        keys = np.sort(reactions.post[rows].astype(np.int64) << 32 | rows)
-        rows, post = keys.astype(np.int32), (keys >> 32).astype(np.int32)
-        start = np.flatnonzero(np.diff(post, prepend=-1))
-        post, size = post[start], np.diff(start, append=len(rows))
-        time, actor = reactions.time[rows], reactions.actor[rows]
+        whole = scope.post_range(int(posts.time[np.argmin(posts.embedded)]), end)
+
+        def wanted(run: slice) -> Bools:
+            post = reactions.post[run]
+            known: Bools = (whole.start <= post) & (post < whole.stop)
+            return known & is_diffusion(run)
+
+        rows = corpus.by_story(corpus.where(scope.reaction_range(end=end), wanted))
+        start = run_starts(corpus.take(reactions.post, rows))
+        post, size = reactions.post[rows[start]], np.diff(start, append=len(rows))
+        time, actor = corpus.take(reactions.time, rows), corpus.take(reactions.actor, rows)
         return cls(end, post, posts.time[post], posts.author[post], start, size, time, actor)
 
     def __len__(self) -> int:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from midmod.corpus.columns import Reactions
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.activity import Evidence, partitions
@@ -38,8 +37,8 @@ def repost_history(scope: Scope, evidence: Evidence) -> RepostHistory:
 
 def _count_part(shared: tuple[Scope, Evidence], part: slice) -> Floats:
     scope, evidence = shared
-    reactions = Reactions(scope.corpus.folder)
-    edge = scope.edges.find(reactions.author[part], reactions.actor[part])
+    reactions = scope.corpus.reactions
+    edge = scope.edge_of(part)
     counted = (edge >= 0) & scope.counts_as_diffusion(part) & evidence.keeps(part)
     decay = np.exp2((reactions.time[part][counted] - scope.cutoff) / HALF_LIFE)
     return np.array([np.bincount(edge[counted], each, len(scope.edges)) for each in (None, decay)])

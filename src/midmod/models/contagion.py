@@ -5,14 +5,16 @@ at a rate of appeal x scale of its kind x hazard x density of its delay. The app
 post's routes, so it drops out of the choice of parent.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from midmod.models.appeal import GRID, Appeal
-from midmod.models.delays import BOUNDS, Delays, bin_of
+from midmod.models.delays import BOUNDS, Delays, bin_of, weights_on_bounds
 from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.kernels import kernel
 
 FIRST, LATER, NEAR, FAR = range(4)
 """From the author, from a reposter, and by no edge: in proportion to the author's pull, or not."""
@@ -35,6 +37,14 @@ class Routes(NamedTuple):
     recorded: Bools
 
 
+class Posts(NamedTuple):
+    weights: Floats
+    """How many posts each stands for."""
+    levels: Floats
+    waited: Floats
+    sizes: Ints
+
+
 class Sources(NamedTuple):
     """Whoever showed a post to others, with the total hazard of their edges."""
 
@@ -47,15 +57,48 @@ class Sources(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    weights: Floats
-    """For each post, how many it stands for."""
-    levels: Floats
-    waited: Floats
-    sizes: Ints
-    sources: Sources
+    """Some cascades, cut down to what the fit can tell apart."""
+
+    posts: Posts
+    at_risk: Floats
+    """Posts x kinds x ``BOUNDS``: times the delays' cumulative shares, the hazard that each ran."""
     routes: Routes
-    reached: Sources
-    """For each route, the part of its source that leads to that account."""
+    """The possible ones. A repost's routes of one kind and one bin of delay are added up."""
+    route_weights: Floats
+
+    @classmethod
+    def of(cls, posts: Posts, sources: Sources, routes: Routes, reached: Sources) -> "Evidence":
+        """``reached`` has, for each route, the part of its source that leads to that account."""
+        cells = len(posts.sizes) * _KINDS
+
+        def risk(of: Sources, hours: Floats) -> Floats:
+            return weights_on_bounds(hours, of.hazard, of.post * _KINDS + of.kind, cells)
+
+        # An account is at risk only until it reposts.
+        unused = risk(reached, reached.waited) - risk(reached, routes.delay)
+        at_risk = (risk(sources, sources.waited) - unused).reshape(-1, _KINDS, len(BOUNDS))
+        rows = np.flatnonzero(routes.possible)
+        shape = (routes.repost.max(initial=0) + 1, _KINDS, len(BOUNDS), 2)
+        parts = routes.repost[rows], routes.kind[rows], bin_of(routes.delay[rows])
+        alike = np.ravel_multi_index((*parts, routes.recorded[rows]), shape)
+        _, first, group = np.unique(alike, return_index=True, return_inverse=True)
+        merged = Routes._make(column[rows[first]] for column in routes)
+        merged = merged._replace(hazard=np.bincount(group, routes.hazard[rows]).astype(float))
+        return cls(posts, at_risk, merged, posts.weights[reached.post[rows[first]]])
+
+    @classmethod
+    def join(cls, pieces: Sequence["Evidence"]) -> "Evidence":
+        """Each piece numbers its reposts from 0."""
+        routes, reposts = [], 0
+        for piece in pieces:
+            routes.append(piece.routes._replace(repost=piece.routes.repost + reposts))
+            reposts = int(routes[-1].repost.max(initial=reposts)) + 1
+        return cls(
+            Posts(*map(np.concatenate, zip(*(piece.posts for piece in pieces), strict=True))),
+            np.concatenate([piece.at_risk for piece in pieces]),
+            Routes(*map(np.concatenate, zip(*routes, strict=True))),
+            np.concatenate([piece.route_weights for piece in pieces]),
+        )
 
 
 @dataclass(frozen=True)
@@ -86,27 +129,40 @@ class Dynamics:
     def responsibility(self, routes: Routes, bins: Ints) -> Floats:
         """Each route's chance of being the one by which its repost came."""
         unrecorded = np.where(np.arange(_KINDS) == LATER, 1 - self.recorded, 1)
-        rates = (self.scales * unrecorded)[routes.kind] * routes.hazard * self.delays.density(bins)
-        rates = (rates + 1e-200) * routes.possible
-        chances: Floats = rates / (np.bincount(routes.repost, rates)[routes.repost] + 1e-300)
-        return chances
+        rates = np.outer(self.scales * unrecorded, self.delays.densities())
+        return _shares(rates, routes.repost, routes.kind, bins, routes.hazard, routes.possible)
+
+
+@kernel
+def _shares(
+    rates: Floats, repost: Ints, kind: Ints, bins: Ints, hazard: Floats, possible: Bools
+) -> Floats:
+    chances = np.empty(len(repost))
+    totals = np.full(repost.max() + 1 if len(repost) else 0, 1e-300)
+    for route in range(len(repost)):
+        rate = rates[kind[route], bins[route]] * hazard[route] + 1e-200
+        chances[route] = rate * possible[route]
+        totals[repost[route]] += chances[route]
+    for route in range(len(repost)):
+        chances[route] /= totals[repost[route]]
+    return chances
 
 
 def fit_dynamics(evidence: Evidence) -> Dynamics:
-    weights, sizes, routes = evidence.weights, evidence.sizes, evidence.routes
-    reposts, expected = float(weights @ sizes), float(weights @ evidence.levels)
+    (weights, levels, _, sizes), routes = evidence.posts, evidence.routes
+    reposts, expected = float(weights @ sizes), float(weights @ levels)
     fit = replace(
         Dynamics.usual((expected or reposts) / weights.sum()),
-        appeal=Appeal.first_guess(evidence.levels, reposts / (expected or reposts)),
+        appeal=Appeal.first_guess(levels, reposts / (expected or reposts)),
         error=min(float(np.sqrt(weights**2 @ sizes**2.0) / reposts), _LARGEST_ERROR),
     )
-    blend, bins = fit.appeal.blend(evidence.levels), bin_of(routes.delay)
-    route_weights, first_scales = weights[evidence.reached.post], fit.scales
+    blend, bins = fit.appeal.blend(levels), bin_of(routes.delay)
+    first_scales = fit.scales
     for number in range(_ROUNDS):
-        credit = fit.responsibility(routes, bins) * route_weights
+        credit = fit.responsibility(routes, bins) * evidence.route_weights
         if number % _ROUNDS_PER_DELAY_UPDATE == 0:
-            fit = replace(fit, delays=_delays(evidence, bins, credit))
-            exposure = _exposure(evidence, fit.delays)
+            fit = replace(fit, delays=_delays(evidence.posts, bins, credit))
+            exposure = np.maximum(evidence.at_risk @ fit.delays.cumulative(), 0)
         likelihood = _likelihood(sizes, exposure @ fit.scales)
         appeal = fit.appeal
         for _ in range(_APPEAL_STEPS):
@@ -124,26 +180,11 @@ def fit_dynamics(evidence: Evidence) -> Dynamics:
     return fit
 
 
-def _delays(evidence: Evidence, bins: Ints, credit: Floats) -> Delays:
+def _delays(posts: Posts, bins: Ints, credit: Floats) -> Delays:
     """Long delays count for more, since only the older posts had time to show them."""
-    waited = np.bincount(bin_of(evidence.waited), evidence.weights, len(BOUNDS) - 1)
+    waited = np.bincount(bin_of(posts.waited), posts.weights, len(BOUNDS) - 1)
     had_time = np.cumsum(waited[::-1])[::-1] / waited.sum()
     return Delays.of_counts(np.bincount(bins, credit, len(waited)) / np.maximum(had_time, 0.2))
-
-
-def _exposure(evidence: Evidence, delays: Delays) -> Floats:
-    """Posts x kinds: the hazard that each ran. An account is at risk only until it reposts."""
-
-    def total(sources: Sources, shares: Floats) -> Floats:
-        cells = sources.post * _KINDS + sources.kind
-        return np.bincount(cells, sources.hazard * shares, len(evidence.sizes) * _KINDS).astype(
-            float
-        )
-
-    sources, reached = evidence.sources, evidence.reached
-    unused = delays.share_within(reached.waited) - delays.share_within(evidence.routes.delay)
-    ran = total(sources, delays.share_within(sources.waited)) - total(reached, unused)
-    return np.maximum(ran, 0).reshape(-1, _KINDS)
 
 
 def _likelihood(sizes: Ints, exposure: Floats) -> Floats:

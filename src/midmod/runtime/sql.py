@@ -23,7 +23,11 @@ def database(workers: Workers, spill_in: Path | None = None) -> Iterator[duckdb.
             "autoinstall_known_extensions": False,
         }
         with duckdb.connect(config=config) as connection:
-            connection.execute("SET enable_progress_bar = false")
+            # Every join is written with its smaller side on the right, where DuckDB would guess.
+            connection.execute("""
+                SET enable_progress_bar = false;
+                SET disabled_optimizers = 'join_order,build_side_probe_side'
+            """)
             try:
                 yield connection
             except duckdb.OutOfMemoryException:

@@ -1,5 +1,6 @@
 """Computed values on disk, keyed by everything that they depend on."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,9 +11,12 @@ import msgspec
 import xxhash
 
 from midmod.runtime.files import replacing
-from midmod.store.codec import Value, pack, unpack
+from midmod.store.codec import Value, pack, read_mapped, write_mappable
 
 PACKAGE = Path(__file__).parents[1]
+LEAST_ROOM = 10**9
+_SMALL_BYTES = 2**21
+"""Fitted models and most answers, which are the dearest to compute, are smaller and always stay."""
 
 
 def digest(key: object) -> str:
@@ -20,9 +24,10 @@ def digest(key: object) -> str:
 
 
 @cache
-def code_version(pattern: str = "**/*.py") -> str:
+def code_version(*patterns: str) -> str:
     """A digest of midmod's source, so that no value outlives the code that computed it."""
-    return digest([path.read_bytes() for path in sorted(PACKAGE.glob(pattern))])
+    paths = [path for pattern in patterns for path in sorted(PACKAGE.glob(pattern))]
+    return digest([path.read_bytes() for path in paths])
 
 
 @dataclass(frozen=True)
@@ -30,16 +35,35 @@ class Cache:
     folder: Path
     code: str = "**/*.py"
     """The source files on which the values depend."""
+    most_bytes: int = LEAST_ROOM
 
     def get(self, name: str, key: object, kind: type[Value], compute: Callable[[], Value]) -> Value:
-        """The stored value for this name and key, or ``compute()``, which is then stored."""
-        path = self.folder / f"{name}-{digest([code_version(self.code), key])}.msgpack"
+        """The stored value for this name and key, or ``compute()``, which is then stored.
+
+        Its arrays may be mapped from the disk, so they must not be changed.
+        """
+        path = self.folder / f"{name}-{digest([code_version(self.code), key])}"
         with suppress(FileNotFoundError, msgspec.DecodeError):
-            return unpack(path.read_bytes(), kind)
+            value = read_mapped(path, kind)
+            with suppress(OSError):
+                os.utime(path)
+            return value
         value = compute()
         # A full disk must not cost the user an answer that is already computed.
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             with replacing(path) as draft:
-                draft.write_bytes(pack(value))
+                write_mappable(draft, value)
+            if path.stat().st_size > _SMALL_BYTES:
+                value = read_mapped(path, kind)  # Its arrays then leave the memory.
+                self._prune()
         return value
+
+    def _prune(self) -> None:
+        """Beyond the limit, delete the large values that were used longest ago."""
+        entries = [(entry.stat(), entry) for entry in self.folder.glob("[!.]*")]
+        total = 0
+        for status, entry in sorted(entries, key=lambda pair: -pair[0].st_mtime_ns):
+            if total > self.most_bytes and status.st_size > _SMALL_BYTES:
+                entry.unlink(missing_ok=True)
+            total += status.st_size

@@ -87,7 +87,7 @@ LIKES = pa.schema(
 DELETIONS = pa.schema(
     [
         ("platform", pa.string()),
-        ("record_id", pa.string()),  # a post_id, or the record_id of a follow or a like
+        ("record_id", pa.string()),  # a post_id, a follow's or a like's record_id, or a DID
         ("deleted_at", TIME),
     ]
 )

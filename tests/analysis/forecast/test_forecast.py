@@ -19,7 +19,7 @@ from midmod.analysis.forecast import (
 from midmod.analysis.labels import Audience, label_edges, mentions_follower
 from midmod.analysis.predictors import Draft, Exposures
 from midmod.errors import InputError, TooLittleData
-from midmod.features.history import events, likeness, tokens
+from midmod.features.history import likeness, tokens
 from midmod.models.metrics import average_precision, roc_auc
 from midmod.runtime.clock import DAY, to_datetime
 from midmod.runtime.workers import Workers
@@ -149,7 +149,7 @@ def test_reasons_count_the_pairs_reposts(scope):
 def test_nothing_after_a_post_changes_its_features(network, tmp_path, monkeypatch, seed, graph):
     """With every limit lowered, so that the shortcuts of large studies are taken."""
     monkeypatch.setattr(tokens, "MOST_TEXTS", 3000)
-    monkeypatch.setattr(events, "_STRETCH", 4000)
+    monkeypatch.setattr("midmod.corpus.corpus.RUN_ROWS", 4000)
     monkeypatch.setattr(state, "_CHECKPOINT", 2500 + 900 * seed)
     monkeypatch.setattr(lessons, "_LARGE", 1000)
     monkeypatch.setattr(likeness, "_MOST_ENTRIES", 3000)

@@ -106,5 +106,5 @@ def test_recorded_parents_are_taken_and_their_absence_is_evidence(tmp_path):
 
 def test_pieces_change_nothing(study, monkeypatch):
     whole = study.cascades().to_arrow()
-    monkeypatch.setattr(cascade_table, "_PIECE", 700)
+    monkeypatch.setattr(cascade_table, "TRACED_AT_ONCE", 700)
     assert study.cascades().to_arrow().equals(whole)

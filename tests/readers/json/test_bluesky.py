@@ -109,7 +109,5 @@ def test_an_accounts_deletion_is_told_from_other_notices(tmp_path):
         event | {"account": {"active": False, "status": "deleted"}},
         event | {"account": {"active": True}},
     )
-    assert found.skipped == {
-        "deletions of whole accounts, whose posts and follows stay in the study": 1,
-        "stream notices": 1,
-    }
+    assert found.skipped == {"stream notices": 1}
+    assert [(row["record_id"], row["deleted_at"]) for row in found.deletions] == [(BOB, TEN)]

@@ -14,8 +14,9 @@ from midmod.analysis.labels import Audience, label_edges, mentions_follower, sam
 from midmod.analysis.predictors import Exposures
 from midmod.corpus.edges import Edges, pair_keys
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import History, data_span, named_accounts
+from midmod.features.history.events import data_span, named_accounts
 from midmod.features.history.exposures import Shown, exposure_columns
+from midmod.features.history.history import History
 from midmod.features.history.pairs import Columns, Past, window_columns
 from midmod.features.history.standing import Standing
 from midmod.features.history.tokens import TextSample, Tokens
@@ -89,8 +90,7 @@ def _replay(
     for start in starts:
         history = state.advanced(scope, history, start)
         yield scope.at(start), history
-    if not history.by_topic:
-        state.past_at(scope, history)
+    (state.shares_at if history.by_topic else state.past_at)(scope, history.half_life, history)
 
 
 def window_lessons(scope: Scope, window: int) -> list[Lesson]:
@@ -107,13 +107,15 @@ def window_lessons(scope: Scope, window: int) -> list[Lesson]:
         first = _first_diffusions(then, edges, labels.diffusions)
         return Lesson(then.cutoff, columns, y, _sampling_offset(y, weights), weights, first)
 
-    stretches = _replay(scope, History(half_life_of(scope)), _window_starts(scope, window))
+    stretches = _replay(
+        scope, History.empty(scope, half_life_of(scope)), _window_starts(scope, window)
+    )
     return _each(scope, lesson, stretches)
 
 
 def topic_lessons(scope: Scope, window: int) -> list[Lesson]:
     """Of the edges with any diffusion in a window, whether one was on the subject."""
-    lessons, empty = [], History(half_life_of(scope), by_topic=True)
+    lessons, empty = [], History.empty(scope, half_life_of(scope), by_topic=True)
     for then, history in _replay(scope, empty, _window_starts(scope, window)):
         labels = label_edges(then, then.cutoff, then.cutoff + window)
         any_subject = label_edges(then.about(None), then.cutoff, then.cutoff + window).diffused
@@ -154,13 +156,13 @@ def post_lessons(scope: Scope) -> list[Lesson]:
     posts = scope.corpus.posts
 
     def stretches() -> Iterator[tuple[Scope, History, History]]:
-        history = state.advanced(scope, History(half_life_of(scope)), starts[0])
+        history = state.advanced(scope, History.empty(scope, half_life_of(scope)), starts[0])
         for start in starts:
             through = history.extended(scope, start + step)
             yield scope.at(start), history, through
             history = through.summed_up()
             del through
-        state.past_at(scope, history)
+        state.past_at(scope, history.half_life, history)
 
     def lesson(replayed: tuple[Scope, History, History]) -> Lesson:
         then, before, through = replayed
@@ -220,7 +222,7 @@ def sample_exposures(
         scope.cutoff, cutoff, positives, _CANDIDATES * negatives, rng
     )
     pair = posts.time[cases.post], posts.author[cases.post], cases.follower
-    closeness = 1 + 4 * history.ledgers["pair_passed"].read(*pair).counts[1].astype(np.float64)
+    closeness = 1 + 4 * history.read("pair_passed", *pair).counts[1].astype(np.float64)
     chance = np.minimum(1, negatives * closeness / max(closeness[~y].sum(), 1))
     kept = (y | (rng.random(len(y)) < chance)) & ~mentions_follower(scope, cases)
     offset = _sampling_offset(y, weights) - np.log(chance)

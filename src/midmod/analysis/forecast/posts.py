@@ -13,7 +13,7 @@ from midmod.analysis.labels import label_edges
 from midmod.analysis.predictors import Draft, Estimate, Exposures, Reason
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import History, timeline_posts
+from midmod.features.history.events import timeline_posts
 from midmod.features.history.exposures import MENTION, Shown, exposure_columns
 from midmod.features.history.pairs import EDGE_GROUPS, Columns, Past, edge_columns
 from midmod.features.history.tokens import MOST_TEXTS, TextSample, Tokens
@@ -41,7 +41,7 @@ class ForecastPostModel:
 
     def scorer(self, scope: Scope, end: int) -> "_Scorer":
         now, scope = scope.cutoff, scope.without_silence()
-        past = state.past_at(scope, History(self.half_life))
+        past = state.past_at(scope, self.half_life)
         if end <= now:
             return _Scorer(self, scope, now, past, past, None)
         later = Past(past.history.extended(scope, end), past.standing)

@@ -16,7 +16,6 @@ from midmod.analysis.forecast.reasons import GROUPS, Cases, explain
 from midmod.analysis.predictors import Estimate, Reason
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import History
 from midmod.features.history.pairs import Columns, Past, window_columns
 from midmod.features.history.topics import TopicShares
 from midmod.models.blend import Blend, Prior, fit_blend, level_shift
@@ -71,7 +70,7 @@ class ForecastWindowModel:
         scope, shares = scope.without_silence(), None
         if self.on_topic and scope.subject.topics:
             shares = state.shares_at(scope, self.half_life)
-        return _Scorer(self, scope, days, state.past_at(scope, History(self.half_life)), shares)
+        return _Scorer(self, scope, days, state.past_at(scope, self.half_life), shares)
 
     def importances(self) -> pa.Table:
         """Each group of features' share of the effects on the edges that diffused."""

@@ -65,7 +65,7 @@ class Attribution:
         return cls(scope.corpus, dynamics, Followees.of(edges, size), hazard, began, levels, shares)
 
     def trees(self, diffusions: Ints) -> Trees:
-        """For the diffusions of whole cascades, in the order of ``by_story``."""
+        """For the diffusions of whole cascades, in the order of ``Corpus.by_story``."""
         reactions = self.corpus.reactions
         firsts = diffusions[np.diff(reactions.story[diffusions], prepend=-1) != 0]
         cascades = Cascades.of(

@@ -13,17 +13,16 @@ from midmod.analysis.fitting import Model
 from midmod.analysis.result import Context, StreamedResult
 from midmod.analysis.spread.attribution import EVIDENCE, RECORDED, UNEXPLAINED, Attribution
 from midmod.analysis.spread.learning import learn
-from midmod.analysis.spread.parents import by_story
+from midmod.analysis.spread.parents import TRACED_AT_ONCE
 from midmod.corpus.scope import Scope
 from midmod.errors import InputError, TooLittleData
-from midmod.runtime.arrays import Ints
+from midmod.runtime.arrays import Ints, run_starts
 from midmod.runtime.progress import say
 from midmod.store.schema import TIME
 
 if TYPE_CHECKING:
     from midmod.charts import Chart
 
-_PIECE = 100_000
 _DRAWN_SIZE = 60
 _ROUTES = ("from the author", "through a reposter", "unexplained")
 
@@ -131,7 +130,7 @@ def cascades(scope: Scope, model: Model) -> CascadeTrees:
 
 def _prepare(scope: Scope, model: Model) -> tuple[Attribution, Ints, tuple[str, ...]]:
     scope.require_posts()
-    diffusions = by_story(scope.corpus, scope.diffusions())
+    diffusions = scope.corpus.by_story(scope.diffusions())
     if not len(diffusions):
         raise TooLittleData(f"nobody passed on a post of {scope.subject.name} before the cutoff.")
     try:
@@ -151,7 +150,7 @@ def _prepare(scope: Scope, model: Model) -> tuple[Attribution, Ints, tuple[str, 
 def _pieces(scope: Scope, diffusions: Ints) -> list[Ints]:
     """Each holds whole cascades."""
     stories = scope.corpus.reactions.story[diffusions]
-    return np.split(diffusions, np.unique(np.searchsorted(stories, stories[::_PIECE]))[1:])
+    return np.split(diffusions, np.unique(np.searchsorted(stories, stories[::TRACED_AT_ONCE]))[1:])
 
 
 def _summarise(
@@ -161,7 +160,7 @@ def _summarise(
     tallies = list(scope.corpus.workers.map(_tally, attribution, _pieces(scope, diffusions)))
     reactions = scope.corpus.reactions
     stories = reactions.story[diffusions]
-    starts = np.flatnonzero(np.diff(stories, prepend=-1))
+    starts = run_starts(stories)
     sizes = np.diff(starts, append=len(stories))
     # The best to draw has a known post by a studied author, and nearly the ideal size.
     firsts = diffusions[starts]

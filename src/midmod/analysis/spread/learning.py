@@ -11,7 +11,13 @@ import numpy as np
 from midmod.analysis import fitting
 from midmod.analysis.fitting import Model
 from midmod.analysis.spread.outcomes import Outcomes
-from midmod.analysis.spread.parents import Cascades, Followees, find_links, routes_of
+from midmod.analysis.spread.parents import (
+    TRACED_AT_ONCE,
+    Cascades,
+    Followees,
+    find_links,
+    routes_of,
+)
 from midmod.analysis.spread.rates import FirstHops, Rates, current_rates, recent, sums
 from midmod.corpus.scope import LEAST_POSITIVES, Scope
 from midmod.errors import TooLittleData
@@ -22,6 +28,7 @@ from midmod.models.contagion import (
     NEAR,
     Dynamics,
     Evidence,
+    Posts,
     Sources,
     fit_dynamics,
 )
@@ -97,8 +104,15 @@ def _dynamics(asked: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, b
     scorer = fitted.scorer(past, scope.cutoff) if knows_text else None
     sample, weights = outcomes.sample(scope, rates, _MOST_POSTS, scorer)
     hops = None if scorer is None else FirstHops.of_posts(scope, rates, scorer, sample.posts)
+    followees = Followees.of(rates.edges, len(rates))
+
+    def evidence(posts: slice) -> Evidence:
+        own = None if hops is None else hops.part(posts)
+        return _evidence(scope, rates, followees, sample.part(posts), weights[posts], own)
+
+    pieces = list(scope.corpus.workers.threads(evidence, sample.runs(TRACED_AT_ONCE)))
     with one_blas_thread:
-        fit = fit_dynamics(_evidence(scope, rates, sample, weights, hops))
+        fit = fit_dynamics(Evidence.join(pieces))
     return _carried(fit, rates, current_rates(asked, model)), False
 
 
@@ -114,13 +128,18 @@ def _carried(fit: Dynamics, then: Rates, now: Rates) -> Dynamics:
 
 
 def _evidence(
-    scope: Scope, rates: Rates, sample: Outcomes, weights: Floats, hops: FirstHops | None
+    scope: Scope,
+    rates: Rates,
+    followees: Followees,
+    sample: Outcomes,
+    weights: Floats,
+    hops: FirstHops | None,
 ) -> Evidence:
     authors = scope.corpus.posts.author[sample.posts]
     cascades = Cascades.of(scope.corpus, sample.posts, authors, sample.diffusions)
     cascades = replace(cascades, account=rates.number(cascades.account))
     account, post, roots = cascades.account, cascades.cascade, cascades.starts[:-1]
-    links = find_links(cascades, Followees.of(rates.edges, len(rates)), backwards=True)
+    links = find_links(cascades, followees, backwards=True)
     lifts = np.ones(len(roots)) if hops is None else hops.lifts
     hazards = rates.hazard[links.edge] * lifts[post[links.parent]]
     pulls = rates.levels[account] * lifts[post]
@@ -137,4 +156,5 @@ def _evidence(
     kinds = np.append(np.where(cascades.is_root, FIRST, LATER), np.repeat([NEAR, FAR], len(roots)))
     sources = Sources(post[rows], kinds, np.concatenate([pulls, usual, lifts]), waited[rows])
     reached = Sources(post[origin], routes.kind, routes.hazard, waited[origin])
-    return Evidence(weights, pulls[roots], waited[roots], sample.sizes, sources, routes, reached)
+    posts = Posts(weights, pulls[roots], waited[roots], sample.sizes)
+    return Evidence.of(posts, sources, routes, reached)

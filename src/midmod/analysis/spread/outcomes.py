@@ -1,6 +1,7 @@
 """What became of some posts among some accounts, and a weighted sample of those posts."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -38,6 +39,16 @@ class Outcomes:
         rows = first_by_each(corpus, rows)
         ends = np.searchsorted(corpus.reactions.post[rows], posts, side="right")
         return cls(posts, np.diff(ends, prepend=0), rows)
+
+    def runs(self, diffusions: int) -> list[slice]:
+        """The posts in runs of about so many diffusions."""
+        before = np.cumsum(self.sizes) - self.sizes
+        starts = np.flatnonzero(np.diff(before // diffusions, prepend=-1)).tolist()
+        return [slice(*ends) for ends in pairwise([*starts, len(self.posts)])]
+
+    def part(self, posts: slice) -> "Outcomes":
+        first, sizes = self.sizes[: posts.start].sum(), self.sizes[posts]
+        return Outcomes(self.posts[posts], sizes, self.diffusions[first : first + sizes.sum()])
 
     def sample(
         self, scope: Scope, rates: Rates, most: int, scorer: PostScorer | None = None

@@ -13,18 +13,25 @@ from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import HOUR
 from midmod.runtime.kernels import kernel
 
+TRACED_AT_ONCE = 10_000
+"""Diffusions. In a large cascade, each has dozens of possible parents."""
 _STEPS_PER_SEARCH = 8
 
 
-def by_story(corpus: Corpus, diffusions: Ints) -> Ints:
-    """Diffusions in order of the post that they pass on, and then of time."""
-    return np.sort(pair_keys(corpus.reactions.story[diffusions], diffusions)).astype(np.int32)
-
-
 def first_by_each(corpus: Corpus, diffusions: Ints) -> Ints:
-    """Each account's first diffusion of each post, in the order of ``by_story``."""
-    pairs = pair_keys(corpus.reactions.story[diffusions], corpus.reactions.actor[diffusions])
-    return by_story(corpus, diffusions[np.unique(pairs, return_index=True)[1]])
+    """Each account's first diffusion of each post, in the order of ``Corpus.by_story``."""
+    reactions, ordered = corpus.reactions, corpus.by_story(diffusions)
+    latest = np.full(len(corpus.accounts.observed_from), -1, np.int32)
+    return ordered[_is_first(ordered, reactions.story, reactions.actor, latest)]
+
+
+@kernel
+def _is_first(rows: Ints, story: Ints, actor: Ints, latest_story: Ints) -> Bools:
+    first = np.empty(len(rows), np.bool_)
+    for at, row in enumerate(rows):
+        first[at] = latest_story[actor[row]] != story[row]
+        latest_story[actor[row]] = story[row]
+    return first
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class Cascades:
 
     @classmethod
     def of(cls, corpus: Corpus, stories: Ints, authors: Ints, diffusions: Ints) -> Self:
-        """The stories in order, and their diffusions in the order of ``by_story``."""
+        """The stories in order, and their diffusions in the order of ``Corpus.by_story``."""
         reactions = corpus.reactions
         cascade = np.searchsorted(stories, reactions.story[diffusions])
         before = np.searchsorted(cascade, np.arange(len(stories) + 1))
@@ -137,7 +144,7 @@ def _links(
 ) -> Ints:
     """Each row scans its followees or its cascade, whichever is less work: nothing is quadratic."""
     row_of = np.full(len(followee_starts) - 1, -1)
-    found = [0][:0]
+    found, used = np.empty(3 * len(accounts), np.int64), 0
     for cascade in range(len(starts) - 1):
         first, last = starts[cascade], starts[cascade + 1]
         for row in range(last - 1, first - 1, -1):
@@ -145,6 +152,8 @@ def _links(
         for row in range(first, last):
             end = last if both else row
             low, high = followee_starts[accounts[row]], followee_starts[accounts[row] + 1]
+            if used + 3 * (high - low) > len(found):
+                found = np.append(found, np.empty(len(found) + 3 * (high - low), np.int64))
             scan_followees = high - low < _STEPS_PER_SEARCH * (end - first)
             for step in range(high - low if scan_followees else end - first):
                 if scan_followees:
@@ -157,6 +166,6 @@ def _links(
                         before = followees[middle] < accounts[parent]
                         slot, top = (middle + 1, top) if before else (slot, middle)
                 if first <= parent < end and row_of[followees[slot]] == parent != row:
-                    for value in (parent, row, np.int64(edges[slot])):
-                        found.append(value)  # type: ignore[arg-type]
-    return np.array(found)
+                    found[used], found[used + 1], found[used + 2] = parent, row, edges[slot]
+                    used += 3
+    return found[:used]

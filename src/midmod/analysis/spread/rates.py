@@ -56,7 +56,7 @@ class Rates:
         author, actor = reactions.author[rows], reactions.actor[rows]
         counted = scope.observed[author] & scope.observed[actor]
         if scope.has_graph:
-            counted &= scope.edges.find(author, actor) < 0
+            counted &= scope.edge_of(rows) < 0
         counts = np.bincount(actor[counted], minlength=len(scope.observed))[members]
         number = np.full(len(scope.observed), -1, np.int32)
         number[members] = np.arange(len(members))
@@ -131,6 +131,10 @@ class FirstHops:
         followers = rates.members[rates.edges.follower[edges]]
         cases = Exposures(np.repeat(posts, np.diff(starts)), followers)
         return cls.of(rates, authors, _chances(scope, scorer, cases))
+
+    def part(self, posts: slice) -> "FirstHops":
+        starts = self.starts[posts.start : posts.stop + 1]
+        return FirstHops(self.hazard[starts[0] : starts[-1]], starts - starts[0], self.lifts[posts])
 
     def __getitem__(self, post: int) -> Floats:
         return self.hazard[self.starts[post] : self.starts[post + 1]]

@@ -1,5 +1,6 @@
 """From the stored rows to the corpus's arrays, in DuckDB, which spills when memory runs out."""
 
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -8,8 +9,9 @@ from midmod.corpus.columns import Posts
 from midmod.corpus.facts import FACTS_FILE, Facts
 from midmod.corpus.merge.accounts import merge_accounts, merge_follows
 from midmod.corpus.merge.links import link_posts
-from midmod.corpus.merge.posts import merge_posts, save_plain_columns
-from midmod.corpus.merge.references import find_references
+from midmod.corpus.merge.ordering import order_posts
+from midmod.corpus.merge.posts import merge_posts
+from midmod.corpus.merge.references import save_mentions_and_likes
 from midmod.corpus.merge.stored import create_views
 from midmod.errors import InputError
 from midmod.runtime.files import flush
@@ -29,23 +31,27 @@ def merge(store: Store, manifest: Manifest, workers: Workers, folder: Path) -> N
                 "or import the files into a new study."
             )
     say("Merging the study's tables.")
-    with database(workers, spill_in=folder) as db:
+    scratch = folder / "scratch"
+    scratch.mkdir()
+    with database(workers, spill_in=scratch) as db:
         create_views(db, store.data_folder, manifest)
-        db.execute("""
-            CREATE TABLE deleted AS SELECT record_id, coalesce(max(deleted_at), 1::BIGINT << 62)
-            AS deleted_at FROM stored_deletions GROUP BY record_id
-        """)
         studied, end = merge_accounts(db, folder)
         follows_fetched = merge_follows(db, folder)
-        merge_posts(db, folder)
-        save_plain_columns(folder)
-        find_references(db, folder)
-    link_posts(folder)
-    posts = Posts(folder)
+        merge_posts(db)
+        targets = order_posts(db, folder, scratch)
+        save_mentions_and_likes(db, scratch)
+    link_posts(folder, scratch, targets, workers)
+    shutil.rmtree(scratch)
     # Without any observed timeline, the posts are all there is to date the collection by.
-    times = posts.time[~posts.embedded]
-    start, last = (int(times[0]), int(times[-1])) if len(times) else (0, -1)
+    start, last = _first_and_last(Posts(folder))
     facts = Facts(studied, start, last + 1 if end is None else end, follows_fetched)
     (folder / FACTS_FILE).write_bytes(msgspec.json.encode(facts))
     for path in folder.iterdir():
         flush(path)
+
+
+def _first_and_last(posts: Posts) -> tuple[int, int]:
+    if posts.embedded.all():
+        return 0, -1
+    first, from_end = posts.embedded.argmin(), posts.embedded[::-1].argmin()
+    return int(posts.time[first]), int(posts.time[-1 - from_end])

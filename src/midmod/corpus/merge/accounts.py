@@ -2,13 +2,31 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from midmod.corpus.columns import Accounts, Follows
-from midmod.corpus.merge.stored import Database, quote
+from midmod.corpus.merge.stored import Database, quote, save_query
 from midmod.runtime.clock import NEVER
 
 _PROFILE = ("handle", "name", "description", "follower_count", "following_count", "post_count")
+_NUMBERS = {
+    **{name: name for name in _PROFILE if name.endswith("_count")},
+    "has_description": "description != ''",
+    "created": "created_at",
+    "fetched": "fetched_at",
+}
+_ROLES = {
+    **{f"{link}author_id": "posts" for link in ("", "repost_of_", "quote_of_", "reply_to_")},
+    **dict.fromkeys(("followee_id", "follower_id"), "follows"),
+}
+"""Columns that name accounts, and their tables. Each has a bit of ``refs.roles``."""
+
+
+def joined_as(column: str) -> str:
+    """A join that gives ``<column>_of.account``.
+
+    It holds only the names in that column: several joins of all names would not fit in memory.
+    """
+    bit = 1 << list(_ROLES).index(column)
+    return f"JOIN (FROM refs WHERE roles & {bit} > 0) {column}_of ON {column}_of.ref = {column}"
 
 
 def merge_accounts(db: Database, folder: Path) -> tuple[int, int | None]:
@@ -36,42 +54,44 @@ def merge_accounts(db: Database, folder: Path) -> tuple[int, int | None]:
         LEFT JOIN spans USING (id) ORDER BY account;
 
         CREATE TABLE refs AS
-        SELECT ref, account FROM (FROM names UNION SELECT ref, id FROM handles)
+        SELECT ref, account, roles FROM (
+            FROM names UNION ALL SELECT ref, id, 0 FROM handles ANTI JOIN names USING (ref))
         JOIN accounts ON id = account_id;
         COPY accounts TO {quote(str(folder / "accounts.parquet"))} (ROW_GROUP_SIZE 32768);
+        COPY refs TO {quote(str(folder / "refs.parquet"))};
     """)
     studied, end = db.sql("SELECT count(observed_from), max(observed_to) FROM accounts").fetchall()[
         0
     ]
-    numbers = db.sql(f"""
+    numbers = ", ".join(
+        f"coalesce(({value})::DOUBLE, 'NaN') AS {name}" for name, value in _NUMBERS.items()
+    )
+    arrays = f"""
         SELECT coalesce(observed_from, {NEVER}) AS observed_from,
                CASE WHEN observed_to < {end or 0} THEN observed_to ELSE {NEVER} END AS observed_to,
-               follower_count::DOUBLE AS follower_count, following_count::DOUBLE AS following_count,
-               post_count::DOUBLE AS post_count, (description != '')::DOUBLE AS has_description,
-               created_at::DOUBLE AS created, fetched_at::DOUBLE AS fetched
+               {numbers}
         FROM accounts ORDER BY account
-    """).fetchnumpy()
-    Accounts(folder).save(
-        **{name: np.ma.filled(column, np.nan) for name, column in numbers.items()}
-    )
+    """
+    save_query(db, arrays, Accounts(folder))
     db.execute("DROP TABLE accounts; DROP TABLE names; DROP TABLE handles; DROP TABLE spans")
     return studied, end
 
 
 def _resolve_handles(db: Database) -> None:
-    """``names(ref, id)``: "@handle" is the handle's latest owner, or an id spelled the same."""
-    db.execute("""
+    """``names(ref, id, roles)``: "@handle" is its latest owner, or an id spelled the same."""
+    in_roles = " UNION ALL ".join(
+        f"SELECT {column}, {column == 'author_id'}, {1 << at} FROM stored_{table}"
+        for at, (column, table) in enumerate(_ROLES.items())
+    )
+    db.execute(f"""
         CREATE TABLE named AS
-        SELECT ref, bool_or(is_id) OR try_cast(ref AS UBIGINT) IS NOT NULL AS is_id FROM (
-            SELECT author_id AS ref, true AS is_id FROM stored_posts
-            UNION ALL SELECT account_id, true FROM stored_spans
-            UNION ALL SELECT account_id, true FROM stored_accounts
-            UNION ALL SELECT repost_of_author_id, false FROM stored_posts
-            UNION ALL SELECT quote_of_author_id, false FROM stored_posts
-            UNION ALL SELECT reply_to_author_id, false FROM stored_posts
-            UNION ALL SELECT followee_id, false FROM stored_follows
-            UNION ALL SELECT follower_id, false FROM stored_follows
-            UNION ALL SELECT unnest([account_id, post_author_id]), false FROM stored_likes)
+        SELECT ref, bool_or(is_id) OR try_cast(ref AS UBIGINT) IS NOT NULL AS is_id,
+               bit_or(role) AS roles
+        FROM (
+            SELECT account_id AS ref, true AS is_id, 0 AS role FROM stored_spans
+            UNION ALL SELECT account_id, true, 0 FROM stored_accounts
+            UNION ALL SELECT unnest([account_id, post_author_id]), false, 0 FROM stored_likes
+            UNION ALL {in_roles})
         WHERE ref IS NOT NULL GROUP BY ref;
 
         CREATE TABLE handles AS
@@ -84,7 +104,7 @@ def _resolve_handles(db: Database) -> None:
         GROUP BY ref;
 
         CREATE TABLE names AS
-        SELECT named.ref, coalesce(marked.id, bare.id, named.ref) AS id
+        SELECT named.ref, coalesce(marked.id, bare.id, named.ref) AS id, roles
         FROM named LEFT JOIN handles marked ON marked.ref = named.ref
         -- A bare name, as in an edge list, is a handle unless it is somebody's id.
         LEFT JOIN (FROM handles WHERE stated) bare
@@ -120,16 +140,16 @@ def _observed_spans(db: Database) -> None:
 
 def merge_follows(db: Database, folder: Path) -> int | None:
     """Write the distinct follows that were not undone. Returns when the latest was read."""
-    follows = db.sql(f"""
-        SELECT a.account AS followee, b.account AS follower,
+    follows = f"""
+        SELECT followee_id_of.account AS followee, follower_id_of.account AS follower,
                coalesce(min(created_at), {-NEVER}) AS time
-        FROM stored_follows JOIN refs a ON a.ref = followee_id JOIN refs b ON b.ref = follower_id
+        FROM stored_follows {joined_as("followee_id")} {joined_as("follower_id")}
         LEFT JOIN deleted USING (record_id)
-        WHERE a.account != b.account GROUP BY followee, follower
+        WHERE followee != follower GROUP BY followee, follower
         HAVING max(deleted_at) IS NULL OR max(deleted_at) <
                max(coalesce(created_at, fetched_at)) FILTER (deleted_at IS NULL)
         ORDER BY followee, follower
-    """).fetchnumpy()
-    Follows(folder).save(**{name: np.asarray(column) for name, column in follows.items()})
+    """
+    save_query(db, follows, Follows(folder))
     fetched: int | None = db.sql("SELECT max(fetched_at) FROM stored_follows").fetchall()[0][0]
     return fetched

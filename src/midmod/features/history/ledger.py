@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from midmod.corpus.edges import Edges
-from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.arrays import Floats, Ints, Zeros
 from midmod.runtime.clock import NEVER
 from midmod.runtime.kernels import inline, kernel
 
@@ -28,67 +27,75 @@ class Reading:
 
 @dataclass(frozen=True)
 class Ledger:
-    """For each key, its counts just after each of its events.
+    """For each slot, such as an account, its counts just after each of its events.
 
-    A key is an account and a second number, such as another account. The first entry of a key
-    sums up all that came before the ledger's latest stretch of events, so a ledger can be read
-    from that stretch's start onward.
+    A slot's first entry may sum up earlier events. The ledger can then be read only after it.
     """
 
     half_life: float
-    keys: Edges
     first_entry: Ints
     time: Ints
     counts: Floats
 
     @classmethod
-    def empty(cls, half_life: float) -> "Ledger":
-        start, counts = np.zeros(1, np.int64), np.zeros((0, LEVELS), np.float32)
-        return cls(half_life, Edges(*np.zeros((2, 0), np.int32)), start, start[:0], counts)
+    def empty(cls, half_life: float, slots: int) -> "Ledger":
+        counts = np.zeros((slots, LEVELS), np.float32)
+        return cls(half_life, np.arange(slots + 1), np.full(slots, -NEVER), counts)
 
-    def extended(
-        self, time: Ints, account: Ints, other: Ints | None = None
-    ) -> tuple["Ledger", Bools]:
-        """With a new stretch of events in time order, and which of them are their key's first."""
-        if other is None:  # Every account has a key, which spares the sort and the search.
-            count = max(len(self.keys), int(account.max(initial=-1)) + 1)
-            keys = Edges(np.arange(count, dtype=np.int32), np.zeros(count, np.int32))
-            slot: Ints = account.astype(np.int64)
-        else:
-            keys = Edges.union(self.keys, Edges(account, other))
-            slot = keys.find(account, other)
-        first_entry = np.append(0, np.cumsum(np.bincount(slot, minlength=len(keys)) + 1))
-        times = np.full(first_entry[-1], -NEVER)
-        counts = np.zeros((len(times), LEVELS), np.float32)
-        carried = keys.find(self.keys.followee, self.keys.follower)
-        _carry(self.first_entry, self.time, self.counts, first_entry[carried], times, counts)
-        first = _enter(first_entry[:-1].copy(), times, counts, slot, time, self._decay)
-        return Ledger(self.half_life, keys, first_entry, times, counts), first
+    @classmethod
+    def of(cls, half_life: float, first_entry: Ints, time: Ints, zeros: Zeros) -> "Ledger":
+        """From all the events, by slot and then in time order."""
+        ledger = cls(half_life, first_entry, time, zeros((len(time), LEVELS), np.float32))
+        _count_up(first_entry, time, ledger.counts, ledger._decay)
+        return ledger
+
+    @property
+    def slots(self) -> int:
+        return len(self.first_entry) - 1
 
     def summed_up(self) -> "Ledger":
-        """The smallest ledger that reads the same after the last event."""
-        entries = np.arange(len(self.first_entry))
-        times, counts = self.time[: len(self.keys)].copy(), self.counts[: len(self.keys)].copy()
-        _carry(self.first_entry, self.time, self.counts, entries[:-1], times, counts)
-        return Ledger(self.half_life, self.keys, entries, times, counts)
+        """A copy with one entry a slot, which reads the same after the last event."""
+        latest = self.first_entry[1:] - 1
+        entries = np.arange(self.slots + 1)
+        return Ledger(self.half_life, entries, self.time[latest], self.counts[latest])
 
-    def read(self, time: Ints, account: Ints, other: Ints | None = None) -> Reading:
-        """The counts of the events strictly before each time."""
-        slot = self.keys.find(account, np.zeros_like(account) if other is None else other)
+    def read(self, time: Ints, slot: Ints, end: int) -> Reading:
+        """The counts of the events strictly before each time and ``end``. Any slot may be asked."""
         table = np.zeros((LEVELS + 1, len(slot)), np.float32)
-        _read(self.first_entry, self.time, self.counts, slot, time, self._decay, table)
+        slot, time = (np.ascontiguousarray(column, np.int64) for column in (slot, time))
+        _read(self.first_entry, self.time, self.counts, slot, time, end, self._decay, table)
         return Reading(table[:LEVELS], table[LEVELS])
 
-    def heaviest(self, time: int, most: int) -> tuple[Ints, Ints, Floats]:
-        """The keys with the highest counts at the longest half-life, after the last event."""
-        latest = self.first_entry[1:] - 1
-        counts = self.counts[latest, 0] * np.exp((self.time[latest] - time) * self._decay)
-        kept = counts > (np.partition(counts, -most - 1)[-most - 1] if len(counts) > most else 0)
-        return self.keys.followee[kept], self.keys.follower[kept], counts[kept].astype(np.float32)
+    def heaviest(self, time: int, most: int) -> tuple[Ints, Floats]:
+        """The slots with the highest counts at the longest half-life, and those counts."""
+        weights = _weights(self.first_entry, self.time, self.counts, time, self._decay)
+        least = np.partition(weights, -most - 1)[-most - 1] if len(weights) > most else 0
+        kept = np.flatnonzero(weights > least)
+        return kept, weights[kept]
 
     @property
     def _decay(self) -> float:
         return math.log(2) / self.half_life
+
+
+class Bookkeeper:
+    """Enters events, in time order, into a new ledger that goes on from another."""
+
+    def __init__(self, earlier: Ledger, events: Ints | None = None, zeros: Zeros = np.zeros):
+        """Given each slot's number of events, each gets an entry. Otherwise they are summed up."""
+        self.ledger = carried = earlier.summed_up()
+        self._step = int(events is not None)
+        if events is not None:
+            first_entry = np.append(0, np.cumsum(events + 1))
+            size = int(first_entry[-1])
+            time, counts = zeros(size, np.int64), zeros((size, LEVELS), np.float32)
+            time[first_entry[:-1]], counts[first_entry[:-1]] = carried.time, carried.counts
+            self.ledger = Ledger(earlier.half_life, first_entry, time, counts)
+        self._latest = self.ledger.first_entry[:-1].copy()
+
+    def enter(self, time: Ints, slot: Ints) -> None:
+        ledger = self.ledger
+        _enter(self._latest, self._step, ledger.time, ledger.counts, slot, time, ledger._decay)
 
 
 @inline
@@ -113,33 +120,37 @@ def _faster(fade: float) -> float:
     return max((fade * fade) * (fade * fade), 1e-18)
 
 
-@kernel
-def _carry(
-    first_entry: Ints, old_times: Ints, old_counts: Floats, to: Ints, times: Ints, counts: Floats
-) -> None:
-    """Copy each key's last entry."""
-    for key in range(len(to)):
-        latest = first_entry[key + 1] - 1
-        times[to[key]] = old_times[latest]
-        for level in range(LEVELS):
-            counts[to[key], level] = old_counts[latest, level]
+@inline
+def _add_event(counts: Floats, before: int, after: int, fade: float) -> None:
+    for level in range(LEVELS):
+        counts[after, level] = 1 + counts[before, level] * fade
+        fade = _faster(fade)
 
 
 @kernel
 def _enter(
-    latest: Ints, times: Ints, counts: Floats, slot: Ints, time: Ints, decay: float
-) -> Bools:
-    first = np.empty(len(slot), np.bool_)
+    latest: Ints, step: int, times: Ints, counts: Floats, slot: Ints, time: Ints, decay: float
+) -> None:
     for event in range(len(slot)):
         before = latest[slot[event]]
-        latest[slot[event]] = before + 1
-        first[event] = counts[before, 0] == 0
-        times[before + 1] = time[event]
-        fade = _fade(time[event] - times[before], decay)
-        for level in range(LEVELS):
-            counts[before + 1, level] = 1 + counts[before, level] * fade
-            fade = _faster(fade)
-    return first
+        latest[slot[event]] = after = before + step
+        _add_event(counts, before, after, _fade(time[event] - times[before], decay))
+        times[after] = time[event]
+
+
+@kernel
+def _count_up(first_entry: Ints, times: Ints, counts: Floats, decay: float) -> None:
+    for slot in range(len(first_entry) - 1):
+        _add_event(counts, first_entry[slot], first_entry[slot], 0.0)
+        for entry in range(first_entry[slot] + 1, first_entry[slot + 1]):
+            _add_event(counts, entry - 1, entry, _fade(times[entry] - times[entry - 1], decay))
+
+
+@inline
+def _entry_before(first_entry: Ints, times: Ints, counts: Floats, slot: int, limit: int) -> int:
+    """The entry of a slot's last event before the limit, or -1."""
+    entry = last_below(times, first_entry[slot], first_entry[slot + 1], limit)
+    return entry if times[entry] < limit and counts[entry, 0] > 0 else -1
 
 
 @kernel
@@ -149,16 +160,27 @@ def _read(
     counts: Floats,
     slot: Ints,
     time: Ints,
+    end: int,
     decay: float,
     table: Floats,
 ) -> None:
     for row in range(len(slot)):
         table[LEVELS, row] = NEVER
-        if slot[row] >= 0:
-            entry = last_below(times, first_entry[slot[row]], first_entry[slot[row] + 1], time[row])
-            if counts[entry, 0] > 0:
+        if 0 <= slot[row] < len(first_entry) - 1:
+            entry = _entry_before(first_entry, times, counts, slot[row], min(time[row], end))
+            if entry >= 0:
                 table[LEVELS, row] = time[row] - times[entry]
                 fade = _fade(time[row] - times[entry], decay)
                 for level in range(LEVELS):
                     table[level, row] = counts[entry, level] * fade
                     fade = _faster(fade)
+
+
+@kernel
+def _weights(first_entry: Ints, times: Ints, counts: Floats, time: int, decay: float) -> Floats:
+    weights = np.zeros(len(first_entry) - 1, np.float32)
+    for slot in range(len(weights)):
+        entry = _entry_before(first_entry, times, counts, slot, time)
+        if entry >= 0:
+            weights[slot] = counts[entry, 0] * _fade(time - times[entry], decay)
+    return weights

@@ -12,7 +12,7 @@ import numpy as np
 
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import History
+from midmod.features.history.history import History
 from midmod.features.history.tokens import Tokens
 from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.blas import one_blas_thread
@@ -70,8 +70,8 @@ class Likeness:
         accounts = np.flatnonzero(scope.observed)
         if len(accounts) > _MOST_ACCOUNTS:
             now = np.full(len(accounts), scope.cutoff)
-            ledgers = (history.ledgers[name] for name in ("posted", "reposted"))
-            activity = sum(ledger.read(now, accounts).counts[0] for ledger in ledgers)
+            readings = (history.read(name, now, accounts) for name in ("posted", "reposted"))
+            activity = sum(reading.counts[0] for reading in readings)
             accounts = np.sort(accounts[np.argsort(-activity, kind="stable")[:_MOST_ACCOUNTS]])
         row = np.zeros(scope.corpus.facts.studied + 1, np.int32)
         row[accounts] = np.arange(1, len(accounts) + 1)
@@ -110,8 +110,7 @@ def _tables(scope: Scope, history: History, tokens: Tokens) -> Iterator[Entries]
     rows = np.flatnonzero(reactions.author[window] >= 0) + window.start
     yield _with_self(reactions.actor[rows], reactions.author[rows], fade(reactions.time[rows]))
     named, passed = (
-        history.ledgers[name].heaviest(scope.cutoff, _MOST_ENTRIES // 4)
-        for name in ("pair_named", "pair_passed")
+        history.heaviest(name, _MOST_ENTRIES // 4) for name in ("pair_named", "pair_passed")
     )
     yield _with_self(*named)
     one, other, counts = (np.concatenate(both) for both in zip(named, passed, strict=True))

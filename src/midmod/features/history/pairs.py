@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from midmod.features.history.events import History
+from midmod.features.history.history import History
 from midmod.features.history.ledger import LEVELS, Reading, half_lives
 from midmod.features.history.likeness import KINDS
 from midmod.features.history.standing import Standing
@@ -35,7 +35,7 @@ class Past:
     standing: Standing
 
     def read(self, ledger: str, time: Ints, account: Ints, other: Ints | None = None) -> Reading:
-        return self.history.ledgers[ledger].read(time, account, other)
+        return self.history.read(ledger, time, account, other)
 
     def observed_days(self, time: Ints, account: Ints) -> Floats:
         """For each half-life, the days for which an account was observed, faded like its events."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import History, timeline_posts
+from midmod.features.history.events import timeline_posts
+from midmod.features.history.history import History
 from midmod.features.history.likeness import Likeness
 from midmod.features.history.tokens import Tokens
 from midmod.runtime.arrays import Array, Bools, Floats, Ints
@@ -51,7 +52,7 @@ class Standing:
         followers = np.bincount(edges.followee, minlength=studied + 1)
         followees = np.bincount(edges.follower, minlength=studied + 1)
         now = np.full(studied + 1, scope.cutoff)
-        caused = history.ledgers["caused"].read(now, np.arange(studied + 1)).counts[1]
+        caused = history.read("caused", now, np.arange(studied + 1)).counts[1]
         draw = (caused + 0.5) / (followers + 5)
         usual = np.median(draw[observed]) if observed.any() else 1
         feed = np.bincount(edges.follower, draw[edges.followee], studied + 1) + 5 * usual

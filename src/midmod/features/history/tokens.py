@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from midmod.corpus.corpus import Corpus
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import data_span, ranges, timeline_posts
-from midmod.runtime.arrays import Array, Ints
+from midmod.features.history.events import data_span, timeline_posts
+from midmod.runtime.arrays import Array, Ints, ranges
 from midmod.text.batches import Texts, offsets_of
 from midmod.text.tokens import token_hashes
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.features.history.events import History
+from midmod.features.history.history import History
 from midmod.features.history.pairs import Columns
 from midmod.runtime.arrays import Floats
 
@@ -32,10 +32,7 @@ class TopicShares:
         on: dict[str, Floats] = {}
         total: dict[str, Floats] = {}
         for name in ("posted", "reposted", "caused", "passed"):
-            off, on[name] = (
-                history.ledgers[name].read(now, accounts, np.full_like(accounts, side)).counts
-                for side in (0, 1)
-            )
+            off, on[name] = (history.read(name, now, 2 * accounts + side).counts for side in (0, 1))
             total[name] = off + on[name]
         return cls(history, on, total)
 
@@ -76,13 +73,13 @@ class TopicShares:
             lift = np.log(self.lift(name))
             columns |= {f"{group}.{name}_{level}": lift[level, account] for level in half_lives}
         now = np.full(len(edges), self.history.end)
-        on, off = (
-            self.history.ledgers[name].read(now, edges.followee, edges.follower).counts
-            for name in ("pair_on", "pair_off")
+        on, total = (
+            self.history.read(name, now, edges.followee, edges.follower).counts
+            for name in ("pair_on", "pair_passed")
         )
         share = self.overall("passed")[0] * self.lift("posted")[0, edges.followee]
-        columns["pair_topic.lift"] = np.log((on[0] + 1) / ((on[0] + off[0]) * share + 1))
-        columns["pair_topic.volume"] = np.log1p((on[1] + off[1]) * 4 * reach)
+        columns["pair_topic.lift"] = np.log((on[0] + 1) / (total[0] * share + 1))
+        columns["pair_topic.volume"] = np.log1p(total[1] * 4 * reach)
         return {name: column.astype(np.float32) for name, column in columns.items()}
 
     def interest(self, known: Edges) -> tuple[Floats, Floats]:

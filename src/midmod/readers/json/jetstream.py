@@ -91,8 +91,8 @@ def _add(event: Event | Payload, time: int | None, commit: Commit | None, rows: 
             rows.skipped["records of other kinds"] += 1
     elif did and identity and identity.handle not in (None, "handle.invalid"):
         rows.account(Account(atproto.PLATFORM, did, identity.handle))
-    elif event.account and event.account.status == "deleted":
-        rows.skipped["deletions of whole accounts, whose posts and follows stay in the study"] += 1
+    elif did.startswith("did:") and event.account and event.account.status == "deleted":
+        rows.add("deletions", atproto.PLATFORM, did, time)
     else:
         rows.skipped["stream notices"] += 1
 

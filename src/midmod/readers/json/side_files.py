@@ -29,6 +29,8 @@ def _is_foreign(record: object) -> bool:
         return False
     rows = [value[0] for value in record.values() if isinstance(value, list) and value]
     fields = [name for row in (record, *rows) if isinstance(row, dict) for name in row]
+    # A manifest's keys are paths, which say nothing about what it holds.
+    fields = [name for name in fields if "/" not in name]
     try:
         identified(msgspec.json.encode(record))
     except BadRecord:
