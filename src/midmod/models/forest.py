@@ -10,7 +10,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from midmod.errors import InputError, TooLittleData
-from midmod.models.inputs import as_features, as_labels
+from midmod.models.inputs import as_features, as_labels, blocks
 from midmod.runtime.arrays import Array, Floats, Ints
 from midmod.runtime.kernels import inline, kernel
 
@@ -99,18 +99,23 @@ def _edges(columns: Floats) -> Floats:
 def _bin(x: Floats, edges: Floats) -> Ints:
     """Each value's bin, with a row for each feature."""
     bins = np.empty(x.shape[::-1], np.uint8)
-    for feature, column in enumerate(x.T):
-        _bin_column(column.astype(np.float64), edges[feature], bins[feature])
+    for rows in blocks(x):
+        bins[:, rows] = _bin_columns(np.array(x[rows].T, np.float64, order="C"), edges)
     return bins
 
 
 @kernel
-def _bin_column(values: Floats, edges: Floats, bins: Ints) -> None:
-    for row in range(len(values)):
-        found = np.uint64(0)
-        for stride in (32, 16, 8, 4, 2, 1):
-            found += np.uint64(stride) * np.uint64(values[row] > edges[found + np.uint64(stride)])
-        bins[row] = found
+def _bin_columns(columns: Floats, edges: Floats) -> Ints:
+    bins = np.empty(columns.shape, np.uint8)
+    for feature in range(len(columns)):
+        values, bounds, into = columns[feature], edges[feature], bins[feature]
+        for row in range(len(values)):
+            found = np.uint64(0)
+            for stride in (32, 16, 8, 4, 2, 1):
+                step = np.uint64(stride)
+                found += step * np.uint64(values[row] > bounds[found + step])
+            into[row] = found
+    return bins
 
 
 @kernel

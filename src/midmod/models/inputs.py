@@ -8,12 +8,14 @@ import numpy as np
 from midmod.errors import InputError
 from midmod.runtime.arrays import Array, Bools, Floats
 
-BLOCK_ROWS = 2048
-"""So many rows of features stay in the processor's cache between the steps of one pass."""
+_BLOCK_VALUES = 2048 * 56
+"""So many stay in the processor's cache between the steps of one pass."""
 
 
-def blocks(rows: int) -> Iterator[slice]:
-    return (slice(first, first + BLOCK_ROWS) for first in range(0, rows, BLOCK_ROWS))
+def blocks(x: Array) -> Iterator[slice]:
+    """The rows of a table of features, a few at a time."""
+    rows = _BLOCK_VALUES // max(x.shape[1] + 1, 8)
+    return (slice(first, first + rows) for first in range(0, len(x), rows))
 
 
 def as_features(x: Array, columns: int | None = None) -> Floats:

@@ -42,33 +42,51 @@ class Scaler:
     @classmethod
     def fit(cls, x: Array, weights: Array | None = None) -> "Scaler":
         x = as_features(x)
-        weights = as_weights(weights, len(x))
-        count, total, squares = np.zeros((3, x.shape[1]))
-        with one_blas_thread, np.errstate(invalid="ignore"):
-            for rows in blocks(len(x)):
-                known = ~np.isnan(x[rows])
-                count += weights[rows] @ known
-                total += weights[rows] @ np.where(known, x[rows], 0)
-            if not np.isfinite(total).all():
-                column = np.argmin(np.isfinite(total))
-                raise InputError(f"Feature {column} has an infinite value. Use NaN for unknown.")
-            count[count == 0] = 1
-            mean = total / count
-            for rows in blocks(len(x)):
-                squares += weights[rows] @ np.fmax((x[rows] - mean) ** 2, 0)  # fmax drops NaN.
-        sd = np.sqrt(squares / count)
+        mean, sd = _moments(np.ascontiguousarray(x), as_weights(weights, len(x)))
+        if not np.isfinite(mean).all():
+            column = np.argmin(np.isfinite(mean))
+            raise InputError(f"Feature {column} has an infinite value. Use NaN for unknown.")
         varies = sd > max(float(np.finfo(x.dtype).eps), 1e-13) * np.abs(mean)
         return cls(mean, np.divide(1, sd, out=np.zeros_like(sd), where=varies))
 
     def transform(self, x: Array) -> Floats:
         """A scaled copy, in single precision if ``x`` is."""
         x = as_features(x, len(self.mean))
-        scaled = np.empty(x.shape, x.dtype)
-        for rows in blocks(len(x)):
-            block = scaled[rows]
-            np.multiply(x[rows] - self.mean, self.factor, out=block)
-            np.copyto(block, 0, where=np.isnan(block))
-        return scaled
+        return _scaled(np.ascontiguousarray(x), self.mean, self.factor)
+
+
+@kernel
+def _moments(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The weighted mean and standard deviation of each column's known values."""
+    count, mean, squares = np.zeros(x.shape[1]), np.zeros(x.shape[1]), np.zeros(x.shape[1])
+    for row in range(len(x)):
+        values, weight = x[row], weights[row]
+        for column in range(len(values)):
+            known = not math.isnan(values[column])
+            count[column] += weight if known else 0.0
+            mean[column] += weight * values[column] if known else 0.0
+    for column in range(len(mean)):
+        count[column] = count[column] if count[column] else 1.0
+        mean[column] /= count[column]
+    for row in range(len(x)):
+        values, weight = x[row], weights[row]
+        for column in range(len(values)):
+            gap = values[column] - mean[column]
+            squares[column] += 0.0 if math.isnan(gap) else weight * gap * gap
+    for column in range(len(mean)):
+        squares[column] = math.sqrt(squares[column] / count[column])
+    return mean, squares
+
+
+@kernel
+def _scaled(x: Floats, mean: Floats, factor: Floats) -> Floats:
+    scaled = np.empty_like(x)
+    for row in range(len(x)):
+        values, into = x[row], scaled[row]
+        for column in range(len(values)):
+            value = (values[column] - mean[column]) * factor[column]
+            into[column] = 0.0 if math.isnan(value) else value
+    return scaled
 
 
 @dataclass(frozen=True)
@@ -83,7 +101,7 @@ class Posterior:
         x = as_features(x, len(self.mean) - 1)
         logits = np.empty(len(x))
         with one_blas_thread:
-            for rows in blocks(len(x)):
+            for rows in blocks(x):
                 logits[rows] = x[rows] @ self.mean[1:]
         logits += self.mean[0] + offset
         return logits
@@ -93,7 +111,7 @@ class Posterior:
         x = as_features(x, len(self.mean) - 1)
         variance = np.empty(len(x))
         with one_blas_thread:
-            for rows in blocks(len(x)):
+            for rows in blocks(x):
                 block = x[rows].astype(np.float64, copy=False)
                 mixed = block @ self.covariance[1:, 1:] + 2 * self.covariance[0, 1:]
                 variance[rows] = np.vecdot(mixed, block)
@@ -152,6 +170,8 @@ def fit_logistic(
     """
     x = as_features(x)
     rows, columns = x.shape
+    if rows < _LARGE:  # Once, and not in every pass.
+        x = np.ascontiguousarray(x, np.float64)
     sd = _per_coefficient(prior_sd, columns, INTERCEPT_SD, "prior_sd")
     if (sd <= 0).any():
         raise InputError(f"prior_sd must be above 0, not {sd.min()}.")
@@ -208,16 +228,12 @@ class _Problem:
         loss = float(gradient @ (coefficients - self.prior_mean)) / 2
         hessian = np.diag(self.prior_precision)
         slopes, width = coefficients[1:].astype(float_type), len(coefficients)
-        for rows in blocks(len(self.x)):
-            x, weights = np.ascontiguousarray(self.x[rows], float_type), self.weights[rows]
-            logits = x @ slopes + (self.offset[rows] + coefficients[0])
-            odds = np.exp(-np.abs(logits))  # Of the less likely outcome, so it cannot overflow.
-            residuals, rooted = np.empty(len(x), float_type), np.empty((len(x), width), float_type)
-            loss += _row_terms(
-                x, self.y[rows], weights, logits, odds, np.log1p(odds), residuals, rooted
-            )
-            gradient[0] += residuals.sum()
-            gradient[1:] += residuals @ x
+        for rows in blocks(self.x):
+            x = np.ascontiguousarray(self.x[rows], float_type)
+            logits, odds = _logits(x @ slopes, coefficients[0], self.offset[rows])
+            np.exp(odds, out=odds)
+            rooted, known = np.empty((len(x), width), float_type), (self.y[rows], self.weights[rows])
+            loss += _row_terms(x, *known, logits, odds, np.log1p(odds), gradient, rooted)
             hessian += rooted.T @ rooted
         return loss, gradient, hessian
 
@@ -225,8 +241,18 @@ class _Problem:
         """Whether the step moves no row's log odds, and so no row's curvature, by over 2%."""
         slopes = step[1:].astype(self.x.dtype)
         return all(
-            abs(self.x[rows] @ slopes + step[0]).max() < 0.02 for rows in blocks(len(self.x))
+            abs(self.x[rows] @ slopes + step[0]).max() < 0.02 for rows in blocks(self.x)
         )
+
+
+@kernel
+def _logits(products: Floats, intercept: float, offset: Floats) -> tuple[Floats, Floats]:
+    """Each row's log odds, and those of its less likely outcome, whose odds cannot overflow."""
+    logits, lesser = np.empty(len(products)), np.empty(len(products))
+    for row in range(len(products)):
+        logits[row] = products[row] + (offset[row] + intercept)
+        lesser[row] = -abs(logits[row])
+    return logits, lesser
 
 
 @kernel
@@ -237,21 +263,27 @@ def _row_terms(
     logits: Floats,
     odds: Floats,
     log1p_odds: Floats,
-    residuals: Floats,
+    gradient: Floats,
     rooted: Floats,
 ) -> float:
-    """Return the loss, and fill in the residuals and each row times the root of its curvature."""
-    loss = 0.0
+    """Return the loss, add to the gradient, and fill in each row times its curvature's root."""
+    loss, by_intercept = 0.0, 0.0
+    by_slope, residual = np.zeros(x.shape[1], x.dtype), np.empty(1, x.dtype)
     for row in range(len(logits)):
         sign = -1.0 if y[row] else 1.0
         surprise = sign * logits[row]
         likelier = 1 / (1 + odds[row])
-        residuals[row] = sign * weights[row] * likelier * (1.0 if surprise > 0 else odds[row])
+        residual[0] = sign * weights[row] * likelier * (1.0 if surprise > 0 else odds[row])
         rooted[row, 0] = math.sqrt(weights[row] * odds[row]) * likelier
-        root, features, scaled = rooted[row, 0], x[row], rooted[row, 1:]
+        root, pull, features, scaled = rooted[row, 0], residual[0], x[row], rooted[row, 1:]
         for column in range(len(features)):
             scaled[column] = root * features[column]
+            by_slope[column] += pull * features[column]
+        by_intercept += pull
         loss += weights[row] * (max(surprise, 0.0) + log1p_odds[row])
+    gradient[0] += by_intercept
+    for column in range(len(by_slope)):
+        gradient[column + 1] += by_slope[column]
     return loss
 
 
