@@ -94,14 +94,14 @@ def _describe(scope: Scope) -> Overview:
             f"Lines and rows set aside at import: {counts['rejected']:,}. "
             "`midmod export STUDY rejected` lists them."
         )
-    times = corpus.posts.time[~corpus.posts.embedded]
+    times = corpus.posts.first_and_last_time()
     sources = sorted(manifest.sources, key=lambda source: source.name)
     meanings = list(_COUNTS.values())
     return Overview(
         table=pa.table({"what": list(counts), "count": list(counts.values()), "meaning": meanings}),
         notes=(*problems.values(), *notes_by_file(sources)),
-        first_post=to_datetime(times[0]) if len(times) else None,
-        last_post=to_datetime(times[-1]) if len(times) else None,
+        first_post=to_datetime(times[0]) if times else None,
+        last_post=to_datetime(times[-1]) if times else None,
         timezone=scope.timezone,
         synthetic=manifest.synthetic,
         explained_share=explained,

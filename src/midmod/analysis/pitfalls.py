@@ -3,6 +3,8 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -11,8 +13,10 @@ from midmod.analysis.caveats import not_english, sample_texts
 from midmod.corpus.columns import REPOST
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.runtime.arrays import Ints
+from midmod.runtime.arrays import Bools, Ints
 from midmod.runtime.clock import DAY, HOUR, MINUTE, NEVER, WEEK, show
+
+Output = TypeVar("Output")
 
 _LEAST_AUTHORS = 20
 _WORD = re.compile(r"https?://\S+|(#\w+|\w{4,})")
@@ -38,28 +42,45 @@ def find(scope: Scope, explained: float | None) -> dict[str, str]:
     return {key: sentence for key, sentence in found.items() if sentence}
 
 
-def _reposts(scope: Scope) -> tuple[Ints, Ints]:
-    """The author and the reposter of each repost whose author is known."""
+def _reposts(scope: Scope, work: Callable[[Ints], Output]) -> Iterator[Output]:
+    """``work`` on the reposts whose author is known, a run at a time."""
     reactions = scope.corpus.reactions
-    known = (reactions.kind == REPOST) & (reactions.author >= 0)
-    return reactions.author[known], reactions.actor[known]
+
+    def in_run(run: slice) -> Output:
+        known = (reactions.kind[run] == REPOST) & (reactions.author[run] >= 0)
+        return work(np.flatnonzero(known) + run.start)
+
+    return scope.corpus.in_runs(slice(0, len(reactions.time)), in_run)
 
 
 def explained_share(scope: Scope) -> float | None:
-    author, reposter = _reposts(scope)
-    studied = np.maximum(author, reposter) < scope.corpus.facts.studied
-    if not len(scope.follows) or not studied.any():
+    if not len(scope.follows):
         return None
-    return float((scope.follows.find(author[studied], reposter[studied]) >= 0).mean())
+    reactions, studied = scope.corpus.reactions, scope.corpus.facts.studied
+    had_begun = np.append(scope.corpus.follows.time < scope.cutoff, False)
+
+    def count(rows: Ints) -> tuple[int, int]:
+        rows = rows[np.maximum(reactions.author[rows], reactions.actor[rows]) < studied]
+        return int(had_begun[reactions.follow[rows]].sum()), len(rows)
+
+    explained, reposts = np.sum(list(_reposts(scope, count)), axis=0).tolist()
+    return float(explained / reposts) if reposts else None
 
 
 def _reversed_graph(scope: Scope) -> str:
     """A sign test on the pairs whose follow runs one way only."""
     if not len(scope.follows):
         return ""
-    pairs = Edges.distinct(*_reposts(scope))
-    along = scope.follows.find(pairs.followee, pairs.follower) >= 0
-    against = scope.follows.find(pairs.follower, pairs.followee) >= 0
+    reactions, follows = scope.corpus.reactions, scope.follows
+    pairs = Edges.union(
+        _reposts(scope, lambda rows: Edges.distinct(reactions.author[rows], reactions.actor[rows]))
+    )
+
+    def fits(run: slice) -> list[Bools]:
+        ends = pairs.followee[run], pairs.follower[run]
+        return [follows.find(*ends) >= 0, follows.find(*ends[::-1]) >= 0]
+
+    along, against = scope.corpus.gathered(slice(0, len(pairs)), fits)
     if against.sum() - along.sum() <= math.sqrt((along != against).sum()):
         return ""
     return (
@@ -153,8 +174,10 @@ def _late_timelines(scope: Scope) -> str:
 def _time_gaps(scope: Scope) -> str:
     """Silences with many posts in as long a time on both sides. Nights and weekends recur."""
     posts = scope.corpus.posts
-    times = posts.time[~posts.embedded]
-    last = np.flatnonzero(np.diff(times) >= HOUR)
+    every = slice(0, len(posts.time))
+    (times,) = scope.corpus.gathered(every, lambda run: [posts.time[run][~posts.embedded[run]]])
+    steps = slice(0, len(times) - 1)
+    last = scope.corpus.where(steps, lambda run: times[1:][run] - times[run] >= HOUR)
     start, end = times[last], times[last + 1]
     length = end - start
     before = last + 1 - np.searchsorted(times, start - length)
@@ -186,19 +209,25 @@ def _time_gaps(scope: Scope) -> str:
 
 def _early_reposts(scope: Scope) -> str:
     posts = scope.corpus.posts
-    reposts = np.flatnonzero(posts.original >= 0)
-    early = np.count_nonzero(posts.time[reposts] < posts.time[posts.original[reposts]] - MINUTE)
-    if early <= 0.01 * len(reposts):
+
+    def count(run: slice) -> tuple[int, int]:
+        original = posts.original[run]
+        is_early = posts.time[run] < posts.time[original] - MINUTE
+        return int((is_early & (original >= 0)).sum()), int((original >= 0).sum())
+
+    early, reposts = np.sum(list(scope.corpus.in_runs(slice(0, len(posts.time)), count)), axis=0)
+    if early <= 0.01 * reposts:
         return ""
     return (
-        f"{early:,} of {len(reposts):,} reposts are dated before their originals. The files may "
+        f"{early:,} of {reposts:,} reposts are dated before their originals. The files may "
         "differ in time zone or date order: see --assume-timezone and --date-order."
     )
 
 
 def _keyword_collection(scope: Scope) -> str:
     posts = scope.corpus.posts
-    per_author = np.bincount(posts.author[~posts.embedded])
+    per_author = np.zeros(len(scope.observed), np.int64)
+    np.add.at(per_author, posts.author[~posts.embedded], 1)
     authors, once = np.count_nonzero(per_author), np.count_nonzero(per_author == 1)
     if authors < _LEAST_AUTHORS:
         return ""

@@ -89,9 +89,15 @@ def _outcomes(scope: Scope, posts: Ints, diffusions: Ints) -> Outcomes:
     end = every.time[scope.post_range().stop - 1]
     mature = int(np.searchsorted(posts, np.searchsorted(every.time, end - HORIZON, side="right")))
     posts, too_recent = posts[:mature].astype(np.int32), len(posts) - mature
-    post = reactions.post[diffusions]
-    post = post[(post >= 0) & (reactions.time[diffusions] - every.time[post] <= HORIZON)]
-    counts = np.bincount(post, minlength=len(every.time)).astype(np.float32)[posts]
+
+    def in_time(run: slice) -> Ints:
+        post = reactions.post[diffusions[run]]
+        return post[(post >= 0) & (reactions.time[diffusions[run]] - every.time[post] <= HORIZON)]
+
+    counts = scope.corpus.zeros(len(every.time), np.float32)
+    for post in scope.corpus.in_runs(slice(0, len(diffusions)), in_time):
+        np.add.at(counts, post, np.float32(1))
+    counts = counts[posts]
     hour, day = np.empty(mature, np.int16), np.empty(mature, np.int32)
     for start in range(0, mature, _PIECE):
         piece = slice(start, start + _PIECE)

@@ -93,6 +93,15 @@ class Posts(Columns):
     author, that post p's own text mentions or replies to. Empty for a repost with an original."""
     addressed: Ints
 
+    def first_and_last_time(self) -> list[int]:
+        """Of the posts that are not embedded. Empty if there is none."""
+        if self.embedded.all():
+            return []
+        return [
+            int(self.time[self.embedded.argmin()]),
+            int(self.time[-1 - self.embedded[::-1].argmin()]),
+        ]
+
     def addresses(self, posts: slice) -> tuple[Ints, Ints]:
         """For a run of posts, each pair of a post and an account that it addresses."""
         starts = self.address_start[posts.start : posts.stop + 1]

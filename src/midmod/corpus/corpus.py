@@ -1,5 +1,6 @@
 """A read-only view of one commit: arrays for computing, and ids and text for showing."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -135,6 +136,20 @@ class Corpus:
         keys.sort()
         return self.gathered(every, lambda run: [keys[run].astype(np.int32)])[0]
 
+    def reactions_to(self, posts: slice) -> Ints:
+        """The reactions whose story is in a run of posts."""
+        order, story = self._in_order_of_story, self.reactions.story.__getitem__
+        return order[
+            bisect_left(order, posts.start, key=story) : bisect_left(order, posts.stop, key=story)
+        ]
+
+    @cached_property
+    def _in_order_of_story(self) -> Ints:
+        def sort() -> Ints:
+            return self.by_story(np.arange(len(self.reactions.time), dtype=np.int32))
+
+        return self.cache.get("reactions-by-story", None, np.ndarray, sort)
+
     def take(self, column: Array, rows: Ints) -> Array:
         """``column[rows]``, for as many rows as there are posts."""
         return self.gathered(slice(0, len(rows)), lambda run: [column[rows[run]]])[0]
@@ -223,13 +238,15 @@ class Corpus:
         rows = self.posts.text_row[posts]
         order = np.argsort(rows, kind="stable")
         rows = rows[order]
-        start = 0
-        for segment in self.manifest.segments("posts"):
-            first, last = np.searchsorted(rows, [start, start + segment.rows])
-            if first < last:
-                path = self.store.data_folder / segment.file
-                yield order[first:last], take_rows(path, [column], rows[first:last] - start)[column]
-            start += segment.rows
+        segments = self.manifest.segments("posts")
+        starts = np.cumsum([0, *(segment.rows for segment in segments)]).astype(rows.dtype)
+        bounds = np.searchsorted(rows, starts)
+
+        def read(at: int) -> tuple[Ints, pa.ChunkedArray]:
+            path, own = self.store.data_folder / segments[at].file, slice(*bounds[at : at + 2])
+            return order[own], take_rows(path, [column], rows[own] - starts[at])[column]
+
+        return self.workers.threads(read, np.flatnonzero(np.diff(bounds)).tolist())
 
 
 def take_rows(path: Path, columns: list[str], rows: Ints) -> pa.Table:

@@ -1,7 +1,8 @@
 """A set of edges between numbered accounts."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,8 @@ from midmod.runtime.kernels import kernel
 
 def pair_keys(followee: Ints, follower: Ints) -> Ints:
     """One sortable number for each pair."""
-    keys: Ints = np.asarray(followee, np.int64) << 32 | np.asarray(follower, np.int64)
+    keys: Ints = np.left_shift(followee, 32, dtype=np.int64, casting="unsafe")
+    keys |= follower
     return keys
 
 
@@ -33,9 +35,17 @@ class Edges:
         return cls((keys >> 32).astype(np.int32), keys.astype(np.int32))
 
     @classmethod
-    def union(cls, *sets: "Edges") -> Self:
-        followees, followers = zip(*((one.followee, one.follower) for one in sets), strict=True)
-        return cls.distinct(np.concatenate(followees), np.concatenate(followers))
+    def union(cls, sets: Iterable["Edges"]) -> "Edges":
+        """Sets of like size are merged as they come, so few are held and none is merged often."""
+        held: list[Edges] = []
+        for latest in sets:
+            while held and len(held[-1]) <= 2 * len(latest):
+                latest = held.pop()._merged(latest)
+            held.append(latest)
+        return reduce(Edges._merged, reversed(held))
+
+    def _merged(self, other: "Edges") -> "Edges":
+        return Edges(*_merge(self.followee, self.follower, other.followee, other.follower))
 
     def __len__(self) -> int:
         return len(self.followee)
@@ -76,3 +86,23 @@ def _find(starts: Ints, followers: Ints, followee: Ints, follower: Ints) -> Ints
         if left and followers[at] == follower[row]:
             found[row] = at
     return found
+
+
+@kernel
+def _merge(
+    followee: Ints, follower: Ints, other_followee: Ints, other_follower: Ints
+) -> tuple[Ints, Ints]:
+    ours, theirs, past_end = len(followee), len(other_followee), 2**63 - 1
+    followees, followers = np.empty(ours + theirs, np.int32), np.empty(ours + theirs, np.int32)
+    left = right = used = 0
+    while left < ours or right < theirs:
+        one = np.int64(followee[left]) << 32 | follower[left] if left < ours else past_end
+        other = (
+            np.int64(other_followee[right]) << 32 | other_follower[right]
+            if right < theirs
+            else past_end
+        )
+        least = min(one, other)
+        followees[used], followers[used] = least >> 32, least & 0xFFFFFFFF
+        left, right, used = left + int(one == least), right + int(other == least), used + 1
+    return followees[:used], followers[:used]

@@ -3,7 +3,8 @@
 Each partition is a run of posts. Its totals add up, and its sets of pairs unite.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import HOUR, NEVER, PERIODS, period_of
 from midmod.runtime.kernels import inline, kernel
 
-PART_POSTS = 1_000_000
+PART_POSTS = 500_000
 POLAR = np.float32(0.05)
 """VADER's threshold for calling a text positive or negative."""
 
@@ -47,11 +48,11 @@ class Evidence:
     withheld: Ints | None = None
     """Reactions to treat as if they had not happened, in order."""
 
-    def keeps(self, reactions: slice) -> Bools:
-        kept = np.ones(reactions.stop - reactions.start, bool)
-        if self.withheld is not None:
-            first, last = np.searchsorted(self.withheld, [reactions.start, reactions.stop])
-            kept[self.withheld[first:last] - reactions.start] = False
+    def keeps(self, reactions: Ints) -> Bools:
+        if self.withheld is None or not len(self.withheld):
+            return np.ones(len(reactions), bool)
+        at = np.searchsorted(self.withheld, reactions.astype(self.withheld.dtype, copy=False))
+        kept: Bools = self.withheld.take(at, mode="clip") != reactions
         return kept
 
     def kept_items(self, scope: Scope, posts: slice) -> Bools:
@@ -74,18 +75,17 @@ def measure_activity(scope: Scope, evidence: Evidence) -> Activity:
     def measure() -> Activity:
         has_likes = bool((scope.corpus.reactions.kind[scope.reaction_range()] == LIKE).any())
         shared = (scope, evidence, has_likes)
+        scope.corpus.reactions_to(slice(0, 0))  # Its index is built once, and not by each worker.
         parts = scope.corpus.workers.map(_measure_part, shared, partitions(scope.post_range()))
         first = next(parts)
-        by_period, shares, received = first.by_period, first.shares, first.received
-        contacts = [first.contacts]
-        for part in parts:
-            by_period += part.by_period
-            shares += part.shares
-            received += part.received
-            contacts.append(part.contacts)
-            if sum(map(len, contacts[1:])) > len(contacts[0]):
-                contacts = [Edges.union(*contacts)]
-        return Activity(by_period, shares, received, Edges.union(*contacts))
+
+        def added_to_first(part: Activity) -> Edges:
+            for name in ("by_period", "shares", "received"):
+                getattr(first, name)[:] += getattr(part, name)
+            return part.contacts
+
+        contacts = Edges.union(chain([first.contacts], map(added_to_first, parts)))
+        return replace(first, contacts=contacts)
 
     return scope.cached("activity", evidence, Activity, measure)
 
@@ -139,12 +139,13 @@ def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity
 
 def _reception(scope: Scope, evidence: Evidence, has_likes: bool, part: slice) -> _Reception:
     posts, reactions = scope.corpus.posts, scope.corpus.reactions
-    window = scope.reaction_range()
+    window, rows = scope.reaction_range(), scope.corpus.reactions_to(part)
     first_repost = np.full(part.stop - part.start, NEVER)
     # For each post and kind of reaction: how many were kept, and how many withheld.
     seen = np.zeros((2, len(REACTIONS), len(first_repost)), np.int32)
-    columns = (reactions.post[window], reactions.kind[window], reactions.time[window])
-    _count_reactions(first_repost, seen, part.start, evidence.keeps(window), *columns)
+    rows = rows[(window.start <= rows) & (rows < window.stop)]
+    columns = (reactions.post[rows], reactions.kind[rows], reactions.time[rows])
+    _count_reactions(first_repost, seen, part.start, evidence.keeps(rows), *columns)
     reposted = first_repost < NEVER
     liked = np.where(seen[0, LIKE] > 0, 1, 0 if has_likes else -1).astype(np.int8)
     if evidence.counts:

@@ -39,6 +39,6 @@ def _count_part(shared: tuple[Scope, Evidence], part: slice) -> Floats:
     scope, evidence = shared
     reactions = scope.corpus.reactions
     edge = scope.edge_of(part)
-    counted = (edge >= 0) & scope.counts_as_diffusion(part) & evidence.keeps(part)
+    counted = (edge >= 0) & scope.counts_as_diffusion(part) & evidence.keeps(np.r_[part])
     decay = np.exp2((reactions.time[part][counted] - scope.cutoff) / HALF_LIFE)
     return np.array([np.bincount(edge[counted], each, len(scope.edges)) for each in (None, decay)])

@@ -232,7 +232,10 @@ class _Problem:
             x = np.ascontiguousarray(self.x[rows], float_type)
             logits, odds = _logits(x @ slopes, coefficients[0], self.offset[rows])
             np.exp(odds, out=odds)
-            rooted, known = np.empty((len(x), width), float_type), (self.y[rows], self.weights[rows])
+            rooted, known = (
+                np.empty((len(x), width), float_type),
+                (self.y[rows], self.weights[rows]),
+            )
             loss += _row_terms(x, *known, logits, odds, np.log1p(odds), gradient, rooted)
             hessian += rooted.T @ rooted
         return loss, gradient, hessian
@@ -240,9 +243,7 @@ class _Problem:
     def is_slight(self, step: Floats) -> bool:
         """Whether the step moves no row's log odds, and so no row's curvature, by over 2%."""
         slopes = step[1:].astype(self.x.dtype)
-        return all(
-            abs(self.x[rows] @ slopes + step[0]).max() < 0.02 for rows in blocks(self.x)
-        )
+        return all(abs(self.x[rows] @ slopes + step[0]).max() < 0.02 for rows in blocks(self.x))
 
 
 @kernel

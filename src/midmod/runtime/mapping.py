@@ -1,16 +1,19 @@
 """Keeping large arrays in files, and only as much of them in memory as the user allows."""
 
+import ctypes
 import math
 import mmap
 import os
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 from weakref import WeakValueDictionary
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from midmod.runtime.arrays import Array
@@ -68,6 +71,10 @@ class _Pages:
     def _release(self) -> None:
         for mapped in self._maps.values():
             mapped.madvise(mmap.MADV_DONTNEED)
+        # The allocators keep hundreds of megabytes that were freed.
+        pa.default_memory_pool().release_unused()
+        with suppress(AttributeError):  # Only glibc has it.
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 _PAGES = _Pages()

@@ -10,10 +10,10 @@ import numpy as np
 from midmod.analysis.forecast.fitting import Predictor
 from midmod.analysis.predictors import Reason
 from midmod.corpus.columns import QUOTE, REPOST
-from midmod.corpus.edges import pair_keys
+from midmod.corpus.edges import Edges, pair_keys
 from midmod.corpus.scope import Scope
 from midmod.features.history.pairs import Columns, Past
-from midmod.runtime.arrays import Floats, Ints
+from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import DAY, HOUR, NEVER, to_datetime
 
 GROUPS = {
@@ -85,15 +85,24 @@ class Cases:
     @cached_property
     def diffusions(self) -> list[int]:
         """Each pair's diffusions in the days that are counted."""
-        reactions, start = self.scope.corpus.reactions, self.time - self.counted_days * DAY
-        window = self.scope.reaction_range(int(start.min()), int(self.time.max()))
-        rows = np.flatnonzero(np.isin(reactions.actor[window], self.follower)) + window.start
-        rows = rows[np.isin(reactions.author[rows], self.author) & (reactions.story[rows] >= 0)]
-        rows = rows[np.isin(reactions.kind[rows], self.scope.kinds)]
+        corpus, start = self.scope.corpus, self.time - self.counted_days * DAY
+        reactions, asked = corpus.reactions, Edges.distinct(*self.pair)
+        is_author = np.zeros(len(self.scope.observed) + 1, bool)
+        is_author[self.author] = True
+
+        def wanted(run: slice) -> Bools:
+            found = is_author.take(reactions.author[run])
+            rows = np.flatnonzero(found) + run.start
+            found[found] = asked.find(reactions.author[rows], reactions.actor[rows]) >= 0
+            return found & self.scope.counts_as_diffusion(run)
+
+        rows = corpus.where(
+            self.scope.reaction_range(int(start.min()), int(self.time.max())), wanted
+        )
         pairs = pair_keys(reactions.author[rows], reactions.actor[rows])
         order = np.argsort(pairs, kind="stable")
-        pairs, times, wanted = pairs[order], reactions.time[rows[order]], pair_keys(*self.pair)
-        bounds = np.searchsorted(pairs, [wanted, wanted + 1])
+        pairs, times, keys = pairs[order], reactions.time[rows[order]], pair_keys(*self.pair)
+        bounds = np.searchsorted(pairs, [keys, keys + 1])
         return [
             int(np.diff(np.searchsorted(times[first:stop], [since, now]))[0])
             for first, stop, since, now in zip(*bounds, start, self.time, strict=True)

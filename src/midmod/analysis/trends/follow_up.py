@@ -34,8 +34,9 @@ class FollowUp:
                 "posts that they repeat."
             )
         older = slice((len(past) + 1) // 2)
-        posted = np.repeat(past.posted[older], past.size[older])
-        needed = int(np.quantile(past.time[: len(posted)] - posted, SHARE))
+        waits = np.repeat(-past.posted[older], past.size[older])
+        waits += past.time[: len(waits)]
+        needed = int(np.quantile(waits, SHARE, overwrite_input=True))
         longest = (past.end - int(past.posted[0])) // _LEAST_SPANS
         return cls(max(min(needed, longest), MINUTE), needed > longest)
 

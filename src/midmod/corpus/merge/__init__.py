@@ -43,15 +43,8 @@ def merge(store: Store, manifest: Manifest, workers: Workers, folder: Path) -> N
     link_posts(folder, scratch, targets, workers)
     shutil.rmtree(scratch)
     # Without any observed timeline, the posts are all there is to date the collection by.
-    start, last = _first_and_last(Posts(folder))
+    start, last = Posts(folder).first_and_last_time() or (0, -1)
     facts = Facts(studied, start, last + 1 if end is None else end, follows_fetched)
     (folder / FACTS_FILE).write_bytes(msgspec.json.encode(facts))
     for path in folder.iterdir():
         flush(path)
-
-
-def _first_and_last(posts: Posts) -> tuple[int, int]:
-    if posts.embedded.all():
-        return 0, -1
-    first, from_end = posts.embedded.argmin(), posts.embedded[::-1].argmin()
-    return int(posts.time[first]), int(posts.time[-1 - from_end])

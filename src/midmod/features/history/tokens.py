@@ -14,7 +14,6 @@ from midmod.text.batches import Texts, offsets_of
 from midmod.text.tokens import token_hashes
 
 MOST_TEXTS = 650_000
-_PIECE = 40_000
 
 
 @dataclass(frozen=True)
@@ -27,15 +26,18 @@ class Tokens:
 
     @classmethod
     def read(cls, corpus: Corpus, posts: Ints) -> "Tokens":
-        with_text = np.flatnonzero(corpus.posts.text_row[posts] >= 0)
-        counts, hashes = np.zeros(len(posts), np.int64), np.zeros(0, np.uint32)
-        if len(with_text):
-            texts = corpus.texts(posts[with_text])
-            pieces = [texts.slice(at, _PIECE) for at in range(0, len(texts), _PIECE)]
-            parts = list(corpus.workers.threads(_tokenise, pieces))
-            counts[with_text] = np.concatenate([np.diff(offsets) for offsets, _ in parts])
-            hashes = np.concatenate([part for _, part in parts])
-        return cls(posts, offsets_of(counts), hashes)
+        counts, pieces = np.zeros(len(posts), np.int64), []
+        batches = corpus.text_batches(posts)
+        for at, offsets, hashes in corpus.workers.threads(
+            lambda one: (one[0], *_tokenise(one[1])), batches
+        ):
+            counts[at] = np.diff(offsets)
+            pieces.append((at, hashes))
+        starts = offsets_of(counts)
+        every = np.empty(starts[-1], np.uint32)
+        for at, hashes in pieces:
+            every[ranges(starts[at], starts[at + 1])[1]] = hashes
+        return cls(posts, starts, every)
 
     @classmethod
     def of_draft(cls, text: str) -> "Tokens":
