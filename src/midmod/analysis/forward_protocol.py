@@ -20,8 +20,8 @@ from midmod.analysis.labels import (
     require_linked_reposts,
     sample_classes,
 )
-from midmod.analysis.paper_models import FAMILY, PaperPostModel, PaperWindowModel
-from midmod.analysis.predictors import Exposures, PostModel, PostScorer, WindowModel
+from midmod.analysis.paper_models import FAMILY, PaperPostModel, PaperScorer
+from midmod.analysis.predictors import Exposures, PostModel, PostScorer, Scorer
 from midmod.analysis.result import Context, TableResult
 from midmod.analysis.wording import with_model_names
 from midmod.corpus.edges import Edges
@@ -184,17 +184,17 @@ def evaluate_windows(scope: Scope, test: Scope, model: Model, days: float) -> Fo
     length = paper_models.training_length(scope, days)
     cases = paper_models.window_cases(scope, length)
     family, ranking = paper_models.fit_family(cases, list(FAMILY), scope.rng())
-    models: dict[str, WindowModel] = {
-        name: PaperWindowModel(fitted, length / DAY) for name, fitted in family.items()
+    features = PaperFeatures(test.without_silence())
+    scorers: dict[str, Scorer] = {
+        name: PaperScorer(fitted, features, days / (length / DAY))
+        for name, fitted in family.items()
     }
     if model not in list(FAMILY):
-        models = {fitting.name_of(model): fitting.window_model(scope, model, days)} | models
+        chosen = fitting.window_model(scope, model, days).scorer(test, days)
+        scorers = {fitting.name_of(model): chosen} | scorers
     rows, weights = sample_classes(labels.diffused, _MOST_EDGES // 4, _MOST_EDGES, scope.rng())
     edges, y = labels.edges[rows], labels.diffused[rows]
-    probabilities = {
-        name: fitted.scorer(test, days).estimate(edges).probability
-        for name, fitted in models.items()
-    }
+    probabilities = {name: scorer.estimate(edges).probability for name, scorer in scorers.items()}
     outcomes = Outcomes(y, weights, edges.followee, probabilities)
     stories = test.corpus.reactions.story[labels.diffusions]
     notes = [*caveats.dominant_posts(stories), *caveats.unknown_features(cases.x)]

@@ -32,7 +32,7 @@ FAMILY: dict[str, tuple[str, ...] | int] = {
 _LEAST_WINDOWS, _MOST_WINDOWS, _ENOUGH_POSITIVES = 3, 12, 300
 _MOST_POSITIVES, _MOST_NEGATIVES = 4_000, 12_000
 _STEPS_PER_WINDOW = 3
-_PIECE = 100_000
+_PIECE = 25_000
 _REASONS = 3
 
 
@@ -159,10 +159,12 @@ class PaperScorer:
     """The days asked for, in training windows. Each is taken as an independent chance."""
 
     def estimate(self, edges: Edges) -> Estimate:
-        estimates = np.empty((3, len(edges)))
-        for start in range(0, len(edges), _PIECE):
-            piece = slice(start, start + _PIECE)
-            estimates[:, piece] = noisy_or(self._by_period(self._values(edges[piece])))
+        def score(start: int) -> Floats:
+            return noisy_or(self._by_period(self._values(edges[start : start + _PIECE])))
+
+        # The first piece leaves the accounts' features ready for the threads.
+        rest = self.features.scope.corpus.workers.threads(score, range(_PIECE, len(edges), _PIECE))
+        estimates = np.hstack([score(0), *rest])
         return Estimate(*(1 - (1 - estimates) ** self.windows))
 
     def reasons(self, edges: Edges) -> list[list[Reason]]:

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from midmod.runtime.arrays import Bools, Ints
-from midmod.runtime.kernels import kernel
+from midmod.runtime.kernels import inline, kernel
 
 
 def pair_keys(followee: Ints, follower: Ints) -> Ints:
@@ -70,20 +70,29 @@ class Edges:
         return np.searchsorted(self.followee, np.arange(accounts + 1, dtype=np.int32))
 
 
+@inline
+def last_below(values: Ints, first: int, stop: int, limit: int) -> int:
+    """The last position in a sorted range whose value is under the limit, or else ``first``.
+
+    It has no branches, since no processor can guess a search's turns.
+    """
+    size = stop - first
+    while size > 1:
+        half = size >> 1
+        first += half * (values[np.uint64(first + half)] < limit)
+        size -= half
+    return first
+
+
 @kernel
 def _find(starts: Ints, followers: Ints, followee: Ints, follower: Ints) -> Ints:
     found = np.full(len(followee), -1, np.int64)
     for row in range(len(followee)):
         if not 0 <= followee[row] < len(starts) - 1:
             continue
-        at = starts[followee[row]]
-        left = starts[followee[row] + 1] - at
-        # A search without branches, since no processor can guess its turns.
-        while left > 1:
-            half = left >> 1
-            at += half * (followers[np.uint64(at + half)] <= follower[row])
-            left -= half
-        if left and followers[at] == follower[row]:
+        first, stop = starts[followee[row]], starts[followee[row] + 1]
+        at = last_below(followers, first, stop, follower[row] + 1)
+        if first < stop and followers[at] == follower[row]:
             found[row] = at
     return found
 

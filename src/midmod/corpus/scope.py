@@ -14,6 +14,7 @@ from midmod.errors import InputError, TooLittleData
 from midmod.runtime.arrays import Bools, Ints
 from midmod.runtime.blas import one_blas_thread
 from midmod.runtime.clock import DAY, NEVER, show
+from midmod.runtime.kernels import kernel
 from midmod.store.codec import Value
 from midmod.store.manifest import Topic
 
@@ -182,7 +183,7 @@ class Scope:
 
     def was_observed(self, accounts: Ints, times: Ints) -> Bools:
         spans = self.corpus.accounts
-        return (spans.observed_from[accounts] <= times) & (times < spans.observed_to[accounts])
+        return _within(spans.observed_from, spans.observed_to, accounts, times)
 
     @cached_property
     def observed(self) -> Bools:
@@ -257,3 +258,11 @@ class Scope:
             f"{show(first, self.timezone)} to {show(last, self.timezone)}. "
             "Change --since or --as-of."
         )
+
+
+@kernel
+def _within(starts: Ints, ends: Ints, accounts: Ints, times: Ints) -> Bools:
+    within = np.empty(len(accounts), np.bool_)
+    for row in range(len(accounts)):
+        within[row] = (starts[accounts[row]] <= times[row]) & (times[row] < ends[accounts[row]])
+    return within

@@ -23,7 +23,7 @@ _SHARES = {
 _GUILLE_MENTIONS_PER_DAY = 200 / 30.4
 
 
-def account_features(scope: Scope, activity: Activity, evidence: Evidence) -> dict[str, Floats]:
+def account_features(scope: Scope, activity: Activity) -> dict[str, Floats]:
     """By name, a value for each account, or for the temporal ones a row of four."""
     items, reposts, reposted, timed, delay = np.moveaxis(activity.by_period, 2, 0)
     all_items, all_reposts = items.sum(1), reposts.sum(1)
@@ -47,7 +47,6 @@ def account_features(scope: Scope, activity: Activity, evidence: Evidence) -> di
         "mentions_per_day": named,
         "direct_mentions_per_day": mentioned * if_naming_known,
         "reposted_share": _ratio(reposted.sum(1), originals),
-        "has_keyword": _has_keyword(scope, evidence),
         "period_post_share": _ratio(items, all_items[:, None]),
         "period_repost_share": _ratio(reposts, all_reposts[:, None]),
         "period_reposted_share": _ratio(reposted, items - reposts),
@@ -85,8 +84,9 @@ def _profile_features(scope: Scope) -> dict[str, Floats]:
     }
 
 
-def _has_keyword(scope: Scope, evidence: Evidence) -> Floats:
-    has_keyword = np.zeros(scope.corpus.facts.studied)
+def keyword_users(scope: Scope, evidence: Evidence) -> Floats:
+    """The one account feature that depends on the topic."""
+    has_keyword = np.zeros(scope.corpus.facts.studied, np.float32)
     for part in partitions(scope.post_range()):
         counted = scope.on_topic[part] & evidence.kept_items(scope, part)
         has_keyword[scope.corpus.posts.author[part][counted]] = 1

@@ -42,6 +42,10 @@ class Cascades:
 
     @classmethod
     def of(cls, scope: Scope, end: int) -> Self:
+        return scope.at(end).cached("cascade-times", None, cls, lambda: cls._gather(scope, end))
+
+    @classmethod
+    def _gather(cls, scope: Scope, end: int) -> Self:
         corpus, is_diffusion = scope.corpus, scope.is_diffusion
         posts, reactions = corpus.posts, corpus.reactions
         # A post from before the collection began has lost its first reposts.

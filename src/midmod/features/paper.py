@@ -8,7 +8,7 @@ import numpy as np
 
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.features.accounts import account_features
+from midmod.features.accounts import account_features, keyword_users
 from midmod.features.activity import Activity, Evidence, measure_activity
 from midmod.features.catalogue import PAST_COUNT
 from midmod.features.overlap import Neighbours
@@ -58,7 +58,7 @@ class PaperFeatures:
         account, other = (followee, follower) if side == "followee" else (follower, followee)
         if own == "interacted":
             return self._activity.contacts.find(other, account) >= 0
-        return self._accounts[own][account]
+        return (self._has_keyword if own == "has_keyword" else self._accounts[own])[account]
 
     @cached_property
     def _activity(self) -> Activity:
@@ -66,7 +66,11 @@ class PaperFeatures:
 
     @cached_property
     def _accounts(self) -> dict[str, Floats]:
-        return account_features(self.scope, self._activity, self.evidence)
+        return account_features(self.scope, self._activity)
+
+    @cached_property
+    def _has_keyword(self) -> Floats:
+        return keyword_users(self.scope, self.evidence)
 
     def _neighbours(self, pairs: Edges, *, mutual: bool) -> Neighbours:
         accounts = len(self.scope.observed)

@@ -7,7 +7,7 @@ import numpy as np
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
 from midmod.features.activity import Evidence, partitions
-from midmod.runtime.arrays import Floats
+from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.clock import DAY
 
 HALF_LIFE = 180 * DAY
@@ -27,18 +27,20 @@ def repost_history(scope: Scope, evidence: Evidence) -> RepostHistory:
     def count() -> RepostHistory:
         parts = partitions(scope.reaction_range())
         totals = np.zeros((2, len(scope.edges)))
-        for part in scope.corpus.workers.map(_count_part, (scope, evidence), parts):
-            totals += part
+        for edge, decay in scope.corpus.workers.map(_diffusions_in, (scope, evidence), parts):
+            np.add.at(totals[0], edge, 1.0)
+            np.add.at(totals[1], edge, decay)
         some = totals[0] > 0
         return RepostHistory(scope.edges[some], *totals[:, some].astype(np.float32))
 
     return scope.cached("repost-history", evidence, RepostHistory, count)
 
 
-def _count_part(shared: tuple[Scope, Evidence], part: slice) -> Floats:
+def _diffusions_in(shared: tuple[Scope, Evidence], part: slice) -> tuple[Ints, Floats]:
+    """Each one's edge, and what it has faded to."""
     scope, evidence = shared
     reactions = scope.corpus.reactions
     edge = scope.edge_of(part)
     counted = (edge >= 0) & scope.counts_as_diffusion(part) & evidence.keeps(np.r_[part])
     decay = np.exp2((reactions.time[part][counted] - scope.cutoff) / HALF_LIFE)
-    return np.array([np.bincount(edge[counted], each, len(scope.edges)) for each in (None, decay)])
+    return edge[counted], decay

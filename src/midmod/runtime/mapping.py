@@ -26,7 +26,7 @@ _HELD_SHARE = 0.2
 """Of the memory, for arrays that could be in files. The rest is for those that pass quickly."""
 _FULL_SHARE = 0.7
 _LEAST_GROWTH = 0.15
-_SECONDS_BETWEEN_LOOKS = 0.02
+_SECONDS_BETWEEN_LOOKS = 0.01
 
 
 class _Pages:

@@ -1,6 +1,7 @@
 """The account through which each repost most likely arrived."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from midmod.models.contagion import Dynamics
 from midmod.models.delays import bin_of
 from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.clock import NEVER
+from midmod.runtime.kernels import kernel
 
 EVIDENCE = ("recorded", "inferred", "unexplained")
 RECORDED, INFERRED, UNEXPLAINED = range(len(EVIDENCE))
@@ -64,6 +66,10 @@ class Attribution:
             hazard = np.where(at >= 0, rates.hazard[at], usual[edges.follower])
         return cls(scope.corpus, dynamics, Followees.of(edges, size), hazard, began, levels, shares)
 
+    @cached_property
+    def last_began(self) -> int:
+        return int(self.began.max(initial=-NEVER))
+
     def trees(self, diffusions: Ints) -> Trees:
         """For the diffusions of whole cascades, in the order of ``Corpus.by_story``."""
         reactions = self.corpus.reactions
@@ -83,16 +89,24 @@ class Attribution:
     def _likeliest(self, cascades: Cascades) -> tuple[Ints, Floats]:
         """For each row, the row of its likeliest parent along a follow, or -1, and its chance."""
         links = find_links(cascades, self.followees, backwards=False)
-        links = links.where(self.began[links.edge] < cascades.time[links.child])
+        if self.last_began >= cascades.time.min():
+            links = links.where(self.began[links.edge] < cascades.time[links.child])
         shares = self.shares[cascades.account]
         near = self.levels[cascades.account[cascades.root]] * shares
         routes, _ = routes_of(cascades, links, self.hazard[links.edge], near, shares)
         chances = self.dynamics.responsibility(routes, bin_of(routes.delay))[: len(links.edge)]
-        parent, best = np.full(len(shares), -1), np.full(len(shares), np.nan)
-        np.fmax.at(best, links.child, chances)
-        winners = links.where(chances == best[links.child])
-        np.maximum.at(parent, winners.child, winners.parent)
-        return parent, best
+        return _best_links(links.parent, links.child, chances, len(shares))
+
+
+@kernel
+def _best_links(parents: Ints, children: Ints, chances: Floats, rows: int) -> tuple[Ints, Floats]:
+    """Of equally likely parents, the latest."""
+    parent, best = np.full(rows, -1), np.full(rows, np.nan)
+    for link in range(len(chances)):
+        child, chance = children[link], chances[link]
+        if not chance <= best[child] or (chance == best[child] and parents[link] > parent[child]):
+            parent[child], best[child] = parents[link], chance
+    return parent, best
 
 
 def _follows(scope: Scope) -> tuple[Edges, Ints]:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from midmod.corpus.corpus import Corpus
-from midmod.corpus.edges import Edges, pair_keys
+from midmod.corpus.edges import Edges, last_below, pair_keys
 from midmod.models.contagion import FAR, FIRST, LATER, NEAR, Routes
 from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import HOUR
@@ -106,8 +106,14 @@ class Links(NamedTuple):
 def find_links(cascades: Cascades, followees: Followees, *, backwards: bool) -> Links:
     """``backwards`` adds the pairs in which the follower came first."""
     accounts = cascades.account.astype(np.int32)
-    found = _links(cascades.starts, accounts, *followees, backwards)
-    return Links(*found.reshape(-1, 3).T)
+    # No row has more links than followees, or than its cascade has rows.
+    most = np.minimum(
+        np.diff(followees.starts)[accounts], np.diff(cascades.starts)[cascades.cascade]
+    )
+    parent, child, slot = np.empty((3, most.sum() + 1), np.int64)
+    given = (cascades.starts, accounts, followees.starts, followees.accounts)
+    found = _links(*given, backwards, parent, child, slot)
+    return Links(parent[:found], child[:found], followees.edges[slot[:found]])
 
 
 def routes_of(
@@ -140,32 +146,37 @@ def routes_of(
 
 @kernel
 def _links(
-    starts: Ints, accounts: Ints, followee_starts: Ints, followees: Ints, edges: Ints, both: bool
-) -> Ints:
-    """Each row scans its followees or its cascade, whichever is less work: nothing is quadratic."""
-    row_of = np.full(len(followee_starts) - 1, -1)
-    found, used = np.empty(3 * len(accounts), np.int64), 0
+    starts: Ints,
+    accounts: Ints,
+    followee_starts: Ints,
+    followees: Ints,
+    both: bool,
+    parents: Ints,
+    children: Ints,
+    slots: Ints,
+) -> int:
+    """Each row scans its followees or its cascade, whichever is less work: nothing is quadratic.
+
+    Every candidate is written, and only a link is kept, which spares a hard-to-guess branch.
+    """
+    row_of, used = np.full(len(followee_starts) - 1, -1, np.int32), 0
     for cascade in range(len(starts) - 1):
         first, last = starts[cascade], starts[cascade + 1]
         for row in range(last - 1, first - 1, -1):
             row_of[accounts[row]] = row
         for row in range(first, last):
-            end = last if both else row
+            end, before = last if both else row, used
             low, high = followee_starts[accounts[row]], followee_starts[accounts[row] + 1]
-            if used + 3 * (high - low) > len(found):
-                found = np.append(found, np.empty(len(found) + 3 * (high - low), np.int64))
-            scan_followees = high - low < _STEPS_PER_SEARCH * (end - first)
-            for step in range(high - low if scan_followees else end - first):
-                if scan_followees:
-                    slot = low + step
-                    parent = row_of[followees[slot]]
-                else:
-                    parent, slot, top = first + step, low, high - 1
-                    while slot < top:
-                        middle = (slot + top) >> 1
-                        before = followees[middle] < accounts[parent]
-                        slot, top = (middle + 1, top) if before else (slot, middle)
-                if first <= parent < end and row_of[followees[slot]] == parent != row:
-                    found[used], found[used + 1], found[used + 2] = parent, row, edges[slot]
-                    used += 3
-    return found[:used]
+            if high - low < _STEPS_PER_SEARCH * (end - first):
+                for slot in range(low, high):
+                    parent = row_of[np.uint32(followees[np.uint64(slot)])]
+                    parents[np.uint64(used)], slots[np.uint64(used)] = parent, slot
+                    used += (first <= parent) & (parent < end) & (parent != row)
+            else:
+                for parent in range(first, end):
+                    slot = last_below(followees, low, high, accounts[parent] + 1)
+                    parents[used], slots[used] = parent, slot
+                    used += (row_of[followees[slot]] == parent) & (parent != row)
+            for link in range(before, used):
+                children[link] = row
+    return used

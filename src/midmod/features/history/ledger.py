@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from midmod.corpus.edges import last_below
 from midmod.runtime.arrays import Floats, Ints, Zeros
 from midmod.runtime.clock import NEVER
 from midmod.runtime.kernels import inline, kernel
@@ -96,17 +97,6 @@ class Bookkeeper:
     def enter(self, time: Ints, slot: Ints) -> None:
         ledger = self.ledger
         _enter(self._latest, self._step, ledger.time, ledger.counts, slot, time, ledger._decay)
-
-
-@inline
-def last_below(values: Ints, first: int, stop: int, limit: int) -> int:
-    """The last position in a sorted range whose value is under the limit, or else ``first``."""
-    size = stop - first
-    while size > 1:
-        half = size >> 1
-        first += half * (values[first + half] < limit)
-        size -= half
-    return first
 
 
 @inline

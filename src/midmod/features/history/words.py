@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from midmod.corpus.edges import last_below
 from midmod.corpus.scope import Scope
-from midmod.features.history.ledger import last_below
 from midmod.features.history.tokens import Tokens
 from midmod.runtime.arrays import Array, Floats, Ints
 from midmod.runtime.clock import DAY, HOUR
