@@ -122,7 +122,7 @@ def test_draws_follow_the_posterior():
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_scaler(dtype):
     nan = np.nan
-    x = np.tile(np.array([[1, nan, 0.1], [nan, nan, 0.1], [5, nan, nan]], dtype), (5000, 1))
+    x = np.tile(np.array([[1, nan, 0.1], [nan, nan, 0.1], [5, nan, nan]], dtype), (500_000, 1))
     scaler = Scaler.fit(x)
     scaled = scaler.transform(np.array([[1, 7, 7], [nan, nan, nan], [7, 0, 0]], dtype))
     assert scaled.dtype == dtype

@@ -183,7 +183,9 @@ def evaluate_windows(scope: Scope, test: Scope, model: Model, days: float) -> Fo
     require_cases(positives, len(labels.edges) - positives, what, _ADVICE)
     length = paper_models.training_length(scope, days)
     cases = paper_models.window_cases(scope, length)
-    family, ranking = paper_models.fit_family(cases, list(FAMILY), scope.rng())
+    family, ranking = paper_models.fit_family(
+        cases, list(FAMILY), scope.rng(), scope.corpus.workers
+    )
     features = PaperFeatures(test.without_silence())
     scorers: dict[str, Scorer] = {
         name: PaperScorer(fitted, features, days / (length / DAY))
@@ -234,7 +236,7 @@ def evaluate_posts(scope: Scope, test: Scope, model: Model, days: float) -> Forw
     require_cases(int(y.sum()), int((~y).sum()), what, _ADVICE)
     length = paper_models.training_length(scope, fitting.usual_days(scope))
     cases = paper_models.post_cases(scope, length)
-    family, _ = paper_models.fit_family(cases, list(FAMILY), rng)
+    family, _ = paper_models.fit_family(cases, list(FAMILY), rng, scope.corpus.workers)
     models: dict[str, PostModel] = {
         name: PaperPostModel.of(fitted, length) for name, fitted in family.items()
     }

@@ -19,6 +19,7 @@ from midmod.models.periods import Cases, PeriodModel, log_scale, noisy_or
 from midmod.models.ranking import Ranking
 from midmod.runtime.arrays import Floats, Ints
 from midmod.runtime.clock import DAY, PERIODS, period_of, show
+from midmod.runtime.workers import Workers
 
 FAMILY: dict[str, tuple[str, ...] | int] = {
     "paper": PAPER,
@@ -37,18 +38,20 @@ _REASONS = 3
 
 
 def fit_family(
-    cases: Cases, names: Sequence[str], rng: np.random.Generator
+    cases: Cases, names: Sequence[str], rng: np.random.Generator, workers: Workers | None = None
 ) -> tuple[dict[str, PeriodModel], Ranking]:
     """The named models, from cases that have every feature of the catalogue."""
     ranking = Ranking.fit(cases.columns(slice(len(PAPER))), rng)
-    models = {}
-    for name in names:
+
+    def fit(name: str) -> PeriodModel:
         chosen = FAMILY[name]
         features = (
             tuple(PAPER[at] for at in ranking.top(chosen)) if isinstance(chosen, int) else chosen
         )
-        models[name] = PeriodModel.fit(cases.columns(positions(features)), features)
-    return models, ranking
+        return PeriodModel.fit(cases.columns(positions(features)), features)
+
+    models = (workers.threads if workers else map)(fit, names)
+    return dict(zip(names, models, strict=True)), ranking
 
 
 def positions(features: Sequence[str]) -> list[int]:

@@ -68,13 +68,18 @@ def _moments(x: Floats, weights: Floats) -> tuple[Floats, Floats]:
     for column in range(len(mean)):
         count[column] = count[column] if count[column] else 1.0
         mean[column] /= count[column]
+    # The gaps' own mean undoes the first pass's rounding, which would make a constant vary.
+    gaps = np.zeros(x.shape[1])
     for row in range(len(x)):
         values, weight = x[row], weights[row]
         for column in range(len(values)):
-            gap = values[column] - mean[column]
-            squares[column] += 0.0 if math.isnan(gap) else weight * gap * gap
+            gap = 0.0 if math.isnan(values[column]) else values[column] - mean[column]
+            gaps[column] += weight * gap
+            squares[column] += weight * gap * gap
     for column in range(len(mean)):
-        squares[column] = math.sqrt(squares[column] / count[column])
+        error = gaps[column] / count[column]
+        mean[column] += error
+        squares[column] = math.sqrt(max(squares[column] / count[column] - error * error, 0.0))
     return mean, squares
 
 
