@@ -149,9 +149,13 @@ def command(
             *([saving] if output else []),
             click.option("--json", "as_json", is_flag=True, help="Print the result as JSON."),
             click.option("-q", "--quiet", is_flag=True, help="Show no progress."),
-            click.option("--jobs", type=int, help="Cores to use. [default: all]"),
             click.option(
-                "--memory", metavar="SIZE", help="Spill to disk beyond it. [default: 2GB]"
+                "--jobs", type=int, help="Cores to use. [default: all that --memory has room for]"
+            ),
+            click.option(
+                "--memory",
+                metavar="SIZE",
+                help="Spill to disk beyond it. [default: 500MB a job, and at least 2GB]",
             ),
             click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler."),
         )

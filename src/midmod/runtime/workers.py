@@ -18,6 +18,7 @@ Part = TypeVar("Part")
 Output = TypeVar("Output")
 
 DEFAULT_MEMORY = 2 * 10**9
+MEMORY_PER_JOB = 500 * 10**6
 LEAST_MEMORY = 200 * 10**6
 
 
@@ -54,6 +55,18 @@ class Workers:
     def __post_init__(self) -> None:
         if self.jobs < 1:
             raise InputError(f"--jobs must be at least 1, not {self.jobs}.")
+
+    @classmethod
+    def of(
+        cls, jobs: int | None, memory: str | int | None, scheduler: str | None = None
+    ) -> "Workers":
+        """From a user's options. Each job holds a partition, so either one follows the other."""
+        if memory is None:
+            jobs = available_cores() if jobs is None else jobs
+            return cls(jobs, max(DEFAULT_MEMORY, jobs * MEMORY_PER_JOB), scheduler)
+        size = parse_memory(memory)
+        affordable = min(available_cores(), max(1, size // MEMORY_PER_JOB))
+        return cls(affordable if jobs is None else jobs, size, scheduler)
 
     def map(
         self,

@@ -14,7 +14,7 @@ from midmod.corpus.corpus import Corpus
 from midmod.corpus.scope import Scope
 from midmod.errors import InputError
 from midmod.runtime.clock import NEVER, show, time_zone, to_moment
-from midmod.runtime.workers import DEFAULT_MEMORY, Workers, available_cores, parse_memory
+from midmod.runtime.workers import Workers
 from midmod.store.manifest import EventType
 from midmod.store.store import Store
 
@@ -55,11 +55,7 @@ class StudyBase:
         """
         self.folder = Path(folder).expanduser().absolute()
         self._store = Store(self.folder)
-        self._workers = Workers(
-            available_cores() if jobs is None else jobs,
-            DEFAULT_MEMORY if memory is None else parse_memory(memory),
-            scheduler,
-        )
+        self._workers = Workers.of(jobs, memory, scheduler)
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
-from midmod.runtime.workers import DEFAULT_MEMORY, Workers, available_cores, parse_memory
+from midmod.runtime.workers import Workers
 from midmod.study.base import FilePath, Options, StudyBase, check_options
 
 if TYPE_CHECKING:
@@ -226,9 +226,5 @@ def _given(edges: Any, options: RunOptions) -> Arena:
     if unknown := set(options) - set(RunOptions.__annotations__):
         raise TypeError(f"Unknown options: {', '.join(sorted(unknown))}")
     check_options({"random_state": options.get("random_state")})
-    workers = Workers(
-        options.get("jobs", available_cores()),
-        parse_memory(options.get("memory", DEFAULT_MEMORY)),
-        options.get("scheduler"),
-    )
+    workers = Workers.of(options.get("jobs"), options.get("memory"), options.get("scheduler"))
     return GivenArena(edges, workers, options.get("random_state", 0))
