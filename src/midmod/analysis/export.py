@@ -30,6 +30,7 @@ _ACCOUNT_COLUMNS = """
     account_id handle name description has_description follower_count following_count post_count
     created_at observed_from observed_to platform fetched_at all_handles
 """
+_TEXTS = ("text", "mentions", "hashtags")
 _LINKS = ("repost_of", "quote_of", "reply_to")
 _IN_ORDER_OF_IDS = ("accounts", "follows", "graph", "edges")
 _SHOWN_COLUMNS = {
@@ -99,17 +100,13 @@ def export_posts(corpus: Corpus) -> Export:
     def first(rows: int) -> Iterator[pa.Table]:
         accounts = read_accounts(corpus, "account_id", "handle")
         needs_span = _spans_beyond_posts(corpus)
-        texts = {
-            name: _in_time_order(corpus, name, rows) for name in ("text", "mentions", "hashtags")
-        }
-        for run, merged in _runs(_merged_posts(corpus, rows), rows):
+        texts = [_in_time_order(corpus, name, rows) for name in _TEXTS]
+        # The texts are dealt before the database takes its share of the memory.
+        for *own, (run, merged) in zip(
+            *texts, _runs(_merged_posts(corpus, rows), rows), strict=True
+        ):
             yield _posts(
-                corpus,
-                run,
-                merged,
-                accounts,
-                {name: next(column) for name, column in texts.items()},
-                needs_span,
+                corpus, run, merged, accounts, dict(zip(_TEXTS, own, strict=True)), needs_span
             )
 
     return _export("posts", len(corpus.posts.time), first)

@@ -129,12 +129,16 @@ class Corpus:
     def by_story(self, reactions: Ints) -> Ints:
         """Some reactions in the order of the post that they react to, and then of time."""
 
-        def keyed(run: slice) -> tuple[Ints]:
-            return (pair_keys(self.reactions.story[reactions[run]], reactions[run]),)
+        story = self.reactions.story
+        keys = self._sorted_pairs(
+            len(reactions), lambda run: (story[reactions[run]], reactions[run])
+        )
+        return self.gathered(slice(0, len(keys)), lambda run: [keys[run].astype(np.int32)])[0]
 
-        (keys,) = self.gathered(every := slice(0, len(reactions)), keyed)
+    def _sorted_pairs(self, count: int, pairs: Callable[[slice], tuple[Ints, Ints]]) -> Ints:
+        (keys,) = self.gathered(slice(0, count), lambda run: [pair_keys(*pairs(run))])
         keys.sort()
-        return self.gathered(every, lambda run: [keys[run].astype(np.int32)])[0]
+        return keys
 
     def reactions_to(self, posts: slice) -> Ints:
         """The reactions whose story is in a run of posts."""
@@ -235,16 +239,17 @@ class Corpus:
         self, posts: Ints, column: str = "text"
     ) -> Iterator[tuple[Ints, pa.ChunkedArray]]:
         """Positions in ``posts`` and the texts there, a segment at a time, where there is text."""
-        rows = self.posts.text_row[posts]
-        order = np.argsort(rows, kind="stable")
-        rows = rows[order]
-        segments = self.manifest.segments("posts")
-        starts = np.cumsum([0, *(segment.rows for segment in segments)]).astype(rows.dtype)
-        bounds = np.searchsorted(rows, starts)
+        text_row, segments = self.posts.text_row, self.manifest.segments("posts")
+        keys = self._sorted_pairs(len(posts), lambda run: (text_row[posts[run]], np.r_[run]))
+        starts = np.cumsum([0, *(segment.rows for segment in segments)])
+        bounds = np.searchsorted(keys, starts << 32)
 
         def read(at: int) -> tuple[Ints, pa.ChunkedArray]:
-            path, own = self.store.data_folder / segments[at].file, slice(*bounds[at : at + 2])
-            return order[own], take_rows(path, [column], rows[own] - starts[at])[column]
+            path, own = (
+                self.store.data_folder / segments[at].file,
+                keys[bounds[at] : bounds[at + 1]],
+            )
+            return own & 0xFFFFFFFF, take_rows(path, [column], (own >> 32) - starts[at])[column]
 
         return self.workers.threads(read, np.flatnonzero(np.diff(bounds)).tolist())
 

@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from midmod.corpus.corpus import Corpus
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import data_span, timeline_posts
-from midmod.runtime.arrays import Array, Ints, ranges
+from midmod.runtime.arrays import Array, Ints
+from midmod.runtime.kernels import kernel
 from midmod.text.batches import Texts, offsets_of
 from midmod.text.tokens import token_hashes
 
@@ -32,11 +33,11 @@ class Tokens:
             lambda one: (one[0], *_tokenise(one[1])), batches
         ):
             counts[at] = np.diff(offsets)
-            pieces.append((at, hashes))
+            pieces.append((at, offsets, hashes))
         starts = offsets_of(counts)
         every = np.empty(starts[-1], np.uint32)
-        for at, hashes in pieces:
-            every[ranges(starts[at], starts[at + 1])[1]] = hashes
+        for at, offsets, hashes in pieces:
+            _copy_runs(hashes, offsets, counts[at], every, starts[at])
         return cls(posts, starts, every)
 
     @classmethod
@@ -44,9 +45,11 @@ class Tokens:
         return cls(np.array([-1]), *_tokenise(pa.array([text], pa.string())))
 
     def take(self, rows: Ints) -> "Tokens":
-        first, stop = self.offsets[rows], self.offsets[rows + 1]
-        hashes = self.hashes[ranges(first, stop)[1]]
-        return Tokens(self.posts[rows], offsets_of(stop - first), hashes)
+        first = self.offsets[rows]
+        offsets = offsets_of(self.offsets[rows + 1] - first)
+        hashes = np.empty(offsets[-1], np.uint32)
+        _copy_runs(self.hashes, first, np.diff(offsets), hashes, offsets)
+        return Tokens(self.posts[rows], offsets, hashes)
 
     def followed_by(self, more: "Tokens") -> "Tokens":
         return Tokens(
@@ -65,6 +68,13 @@ class Tokens:
             return found
         both = found.followed_by(Tokens.read(corpus, posts[~held]))
         return both.take(np.argsort(both.posts))
+
+
+@kernel
+def _copy_runs(source: Array, starts: Ints, lengths: Ints, target: Array, places: Ints) -> None:
+    for run in range(len(lengths)):
+        for step in range(lengths[run]):
+            target[places[run] + step] = source[starts[run] + step]
 
 
 def _tokenise(texts: Texts) -> tuple[Ints, Array]:

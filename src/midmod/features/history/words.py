@@ -50,9 +50,7 @@ class WordIndex:
         kind = np.where(posts.is_repost[tokens.posts], FROM_OUTSIDE + passed, WRITTEN)
         past = int(np.searchsorted(time, scope.cutoff))
         buckets = 1 << min(20, max(12, int(tokens.offsets[past]).bit_length()))
-        item = np.repeat(np.arange(len(time), dtype=np.int32), np.diff(tokens.offsets))
-        lists = (tokens.hashes & (buckets - 1)).view(np.int32) * _KINDS + kind.astype(np.int8)[item]
-        first_use, uses = _grouped(lists, item, buckets * _KINDS)
+        first_use, uses = _grouped(tokens.offsets, tokens.hashes, kind, buckets)
         passed_before = np.append(0, np.cumsum(kind == PASSED)).astype(np.int32)
         return cls(first_use, uses, time, posts.author[tokens.posts], passed_before, past)
 
@@ -90,13 +88,22 @@ class WordIndex:
         return traits.T, np.ascontiguousarray(echoes.T)
 
 
-def _grouped(lists: Ints, item: Ints, count: int) -> tuple[Ints, Ints]:
-    packed = lists.astype(np.int64)
-    packed <<= 32
-    packed |= item
-    packed.sort()
-    first = np.append(0, np.cumsum(np.bincount(lists, minlength=count)))
-    return first.astype(np.int32), packed.astype(np.int32)
+@kernel
+def _grouped(offsets: Ints, hashes: Array, kind: Ints, buckets: int) -> tuple[Ints, Ints]:
+    """A counting sort of the items by the bucket of each token, and by their kind."""
+    first_use = np.zeros(buckets * _KINDS + 1, np.int32)
+    for item in range(len(kind)):
+        for token in hashes[offsets[item] : offsets[item + 1]]:
+            first_use[(token & (buckets - 1)) * _KINDS + kind[item] + 1] += 1
+    for which in range(len(first_use) - 1):
+        first_use[which + 1] += first_use[which]
+    uses, places = np.empty(len(hashes), np.int32), first_use.copy()
+    for item in range(len(kind)):
+        for token in hashes[offsets[item] : offsets[item + 1]]:
+            which = (token & (buckets - 1)) * _KINDS + kind[item]
+            uses[places[which]] = item
+            places[which] += 1
+    return first_use, uses
 
 
 @inline
