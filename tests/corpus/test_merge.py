@@ -144,6 +144,15 @@ def test_a_deleted_account_takes_what_it_had_made_with_it(tmp_path):
     assert study.export("likes").row_count == 0
 
 
+def test_in_a_loop_of_reposts_each_repeats_the_author_of_the_one_that_it_names(tmp_path):
+    named = {"a": "b", "b": "c", "c": "a", "d": "a", "e": "e"}
+    posts = [post(own, own, at(0), repost_of_id=other) for own, other in named.items()]
+    corpus = scope_of(add_rows(tmp_path, posts=posts)).corpus
+    assert ids(corpus, corpus.posts.shared_author) == list(named.values())
+    assert corpus.posts.original.tolist() == [-1] * 5
+    assert post_ids(corpus, corpus.reactions.item) == list("abcd")
+
+
 def test_the_runs_in_which_posts_are_linked_do_not_show(tmp_path, monkeypatch):
     rng = np.random.default_rng(0)
 

@@ -29,3 +29,11 @@ def test_processes_end_with_their_work():
     processes = set(found)
     assert os.getpid() not in processes
     assert not any(map(psutil.pid_exists, processes))
+
+
+def test_a_failing_process_gives_its_error_and_nothing_else(capfd, caplog):
+    parts = [{"wait": 0}] + [{"wait": 30}] * 9
+    work = "__import__('time').sleep(wait) or 1 / 0"
+    with pytest.raises(ZeroDivisionError):
+        list(Workers(2).map(eval, work, parts, holds_gil=True))
+    assert not capfd.readouterr().err + caplog.text

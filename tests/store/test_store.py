@@ -108,6 +108,8 @@ def test_a_full_cache_drops_the_large_values_used_longest_ago(tmp_path):
         return value
 
     get("small", 10)
+    (tmp_path / ".left by a kill").touch()
+    os.utime(tmp_path / ".left by a kill", (0, 10**6))
     held = [get(key) for key in "abcad"]
     assert sorted(path.name.split("-")[0] for path in tmp_path.iterdir()) == [*"acd", "small"]
     assert computed == ["small", *"abcd"]

@@ -19,6 +19,7 @@ from midmod.analysis.result import Result, StreamedResult
 from midmod.corpus.corpus import Corpus
 from midmod.runtime.arrays import Bools
 from midmod.runtime.clock import NEVER
+from midmod.runtime.files import room_in
 from midmod.store.schema import POSTS, REJECTED, TIME
 
 if TYPE_CHECKING:
@@ -189,7 +190,7 @@ def _in_time_order(corpus: Corpus, column: str, rows: int) -> Iterator[pa.Array]
     schema = pa.schema([("post", pa.int64()), POSTS.field(column)])
     pieces: list[list[int]] = [[] for _ in range(0, max(rows, 1), BATCH_ROWS)]
     numbers = count()
-    with tempfile.TemporaryFile() as spill:
+    with tempfile.TemporaryFile(dir=room_in(corpus.folder)) as spill:
         with pa.ipc.new_file(
             spill, schema, options=pa.ipc.IpcWriteOptions(compression="lz4")
         ) as file:
@@ -255,7 +256,7 @@ def _stored_rows(corpus: Corpus) -> Iterator["Database"]:
     from midmod.corpus.merge.stored import create_views
     from midmod.runtime.sql import database
 
-    with database(corpus.workers) as db:
+    with database(corpus.workers, room_in(corpus.folder)) as db:
         create_views(db, corpus.store.data_folder, corpus.manifest)
         yield db
 

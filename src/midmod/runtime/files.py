@@ -2,6 +2,7 @@
 
 import errno
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,6 +43,11 @@ def needing_space(message: str) -> Iterator[None]:
         if not any(error.errno == code or os.strerror(code) in str(error) for code in full):
             raise
         raise InputError(message) from None
+
+
+def room_in(folder: Path) -> Path:
+    """Where to spill: the folder, or if that is read-only the system's, which may be in memory."""
+    return folder if os.access(folder, os.W_OK) else Path(tempfile.gettempdir())
 
 
 def flush(path: Path) -> None:

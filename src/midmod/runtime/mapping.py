@@ -17,7 +17,7 @@ import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from midmod.runtime.arrays import Array
-from midmod.runtime.files import needing_space
+from midmod.runtime.files import needing_space, room_in
 from midmod.runtime.workers import DEFAULT_MEMORY
 
 _LEAST_MAPPED = 2**18
@@ -35,6 +35,11 @@ class _Pages:
     def __init__(self) -> None:
         self.memory = DEFAULT_MEMORY
         self._maps: WeakValueDictionary[int, mmap.mmap] = WeakValueDictionary()
+        self._forget_threads()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forget_threads)
+
+    def _forget_threads(self) -> None:
         self._lock = threading.Lock()
         self._watcher: threading.Thread | None = None
 
@@ -107,7 +112,7 @@ def spilling_zeros(shape: int | tuple[int, ...], dtype: DTypeLike, folder: Path)
         array = np.zeros(shape, dtype)
         _HELD[id(array)] = array
         return array
-    room = folder if os.access(folder, os.W_OK) else Path(tempfile.gettempdir())
+    room = room_in(folder)
     full = f"The disk that holds {room} is full. Free some space, or raise --memory."
     with needing_space(full), tempfile.TemporaryFile(dir=room) as file:
         # Written out, since a full disk would kill a process that wrote to a hole in a map.

@@ -12,7 +12,7 @@ from midmod.runtime.workers import Workers
 
 
 @contextmanager
-def database(workers: Workers, spill_in: Path | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+def database(workers: Workers, spill_in: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     """An empty database that spills to a temporary folder when memory runs out."""
     with tempfile.TemporaryDirectory(prefix="spill-", dir=spill_in) as spill:
         config: dict[str, str | bool | int | float | list[str]] = {

@@ -101,7 +101,8 @@ class Workers:
         # With a timeout, the workers of a killed command do not wait for ever.
         pool = ProcessPoolExecutor(self.jobs, timeout=10, initializer=tune_process)
         try:
-            yield from _in_order(lambda part: pool.submit(function, part), parts, 4 * self.jobs)
+            # The shutdown drops what is pending, and would trip over a cancelled part.
+            yield from _in_order(partial(pool.submit, function), parts, 4 * self.jobs, cancel=False)
         finally:
             pool.shutdown(kill_workers=True)
 
@@ -117,7 +118,9 @@ class Workers:
             yield from _in_order(lambda part: pool.submit(function, part), parts, 2 * self.jobs)
 
 
-def _in_order(submit: Callable[[Part], Any], parts: Iterable[Part], ahead: int) -> Iterator[Any]:
+def _in_order(
+    submit: Callable[[Part], Any], parts: Iterable[Part], ahead: int, cancel: bool = True
+) -> Iterator[Any]:
     """Keep a bounded number of parts in flight, so that results do not pile up in memory."""
     pending: deque[Any] = deque()
     try:
@@ -128,7 +131,7 @@ def _in_order(submit: Callable[[Part], Any], parts: Iterable[Part], ahead: int) 
         while pending:
             yield pending.popleft().result()
     finally:
-        for future in pending:
+        for future in pending if cancel else ():
             future.cancel()
 
 

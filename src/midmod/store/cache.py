@@ -1,6 +1,7 @@
 """Computed values on disk, keyed by everything that they depend on."""
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from midmod.store.codec import Value, pack, read_mapped, write_mappable
 
 PACKAGE = Path(__file__).parents[1]
 LEAST_ROOM = 10**9
+_LONGEST_WRITE_SECONDS = 3600
 _SMALL_BYTES = 2**21
 """Fitted models and most answers, which are the dearest to compute, are smaller and always stay."""
 
@@ -60,10 +62,18 @@ class Cache:
         return value
 
     def _prune(self) -> None:
-        """Beyond the limit, delete the large values that were used longest ago."""
-        entries = [(entry.stat(), entry) for entry in self.folder.glob("[!.]*")]
+        """Delete what killed commands left and, beyond the limit, the stalest large values."""
+        entries = []
+        for path in self.folder.iterdir():
+            with suppress(FileNotFoundError):
+                entries.append((path.stat(), path))
         total = 0
-        for status, entry in sorted(entries, key=lambda pair: -pair[0].st_mtime_ns):
-            if total > self.most_bytes and status.st_size > _SMALL_BYTES:
-                entry.unlink(missing_ok=True)
-            total += status.st_size
+        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime_ns):
+            if path.name.startswith("."):
+                is_stale = time.time() - status.st_mtime > _LONGEST_WRITE_SECONDS
+            else:
+                is_stale = total > self.most_bytes and status.st_size > _SMALL_BYTES
+                total += status.st_size
+            if is_stale:
+                with suppress(OSError):  # Windows keeps a file that is mapped.
+                    path.unlink()

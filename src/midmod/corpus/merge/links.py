@@ -73,7 +73,10 @@ class _Linker:
             chained = self._chained(chains)
             if not len(chained):
                 break
-        chains.post[chained] = -1  # What is left is a loop, with no original.
+        # What is left is a loop. It has no original, so each repost stands in for one.
+        looped = chains.item[chained]
+        chains.post[chained], chains.story[chained] = -1, looped
+        chains.author[chained] = self.posts.author[looped]
         return chains
 
     def link(self, times: tuple[int, int]) -> tuple[Arrays, Arrays]:
