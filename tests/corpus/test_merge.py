@@ -1,9 +1,10 @@
 import pickle
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from midmod import InputError
+from midmod import InputError, Study
 from midmod.corpus.columns import LIKE, QUOTE, REPLY, REPOST
 from midmod.runtime.clock import NEVER, to_moment
 from tests.studies import add_rows, at, follow, post, scope_of
@@ -272,3 +273,11 @@ def test_an_edge_list_of_bare_handles_joins_accounts_with_ids(tmp_path):
     )
     scope = scope_of(study)
     assert pairs(scope.corpus, scope.edges) == [("1", "bob"), ("bob", "Bob")]
+
+
+def test_a_study_of_many_accounts_merges_and_exports_in_little_memory(tmp_path):
+    names = [f"did:plc:{number:024}" for number in range(120_000)]
+    table = {"post_id": names, "author_id": names, "created_at": [at(0)] * len(names)}
+    study = Study(tmp_path, memory="400MB")
+    study.add(pa.table(table | {"repost_of_id": [None, *names[:1] * (len(names) - 1)]}))
+    assert study.export("posts").to_arrow()["author_id"].to_pylist() == names

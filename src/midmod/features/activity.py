@@ -3,8 +3,8 @@
 Each partition is a run of posts. Its totals add up, and its sets of pairs unite.
 """
 
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from midmod.corpus.columns import LIKE, QUOTE, REACTIONS, Posts
 from midmod.corpus.edges import Edges
 from midmod.corpus.scope import Scope
-from midmod.runtime.arrays import Bools, Floats, Ints
+from midmod.runtime.arrays import Bools, Floats, Ints, Zeros
 from midmod.runtime.clock import HOUR, NEVER, PERIODS, period_of
 from midmod.runtime.kernels import inline, kernel
 
@@ -33,7 +33,7 @@ NAMED, MENTIONED = range(2)
 @dataclass(frozen=True)
 class Activity:
     by_period: Floats
-    shares: Floats
+    shares: Ints
     received: Floats
     contacts: Edges
     """Pairs whose follower has mentioned, answered, quoted or reposted the followee."""
@@ -58,8 +58,11 @@ class Evidence:
     def kept_items(self, scope: Scope, posts: slice) -> Bools:
         """For a run of posts, whether each is from an observed timeline and not withheld."""
         kept = scope.in_timelines(posts)
-        if self.withheld is not None:
-            items = scope.corpus.reactions.item[self.withheld]
+        if self.withheld is not None and len(kept):
+            first, last = scope.corpus.posts.time[[posts.start, posts.stop - 1]]
+            then = scope.reaction_range(first, last + 1)
+            ends = np.searchsorted(self.withheld, np.array([then.start, then.stop], np.int32))
+            items = scope.corpus.reactions.item[self.withheld[slice(*ends)]]
             kept[items[(items >= posts.start) & (items < posts.stop)] - posts.start] = False
         return kept
 
@@ -77,15 +80,17 @@ def measure_activity(scope: Scope, evidence: Evidence) -> Activity:
         shared = (scope, evidence, has_likes)
         scope.corpus.reactions_to(slice(0, 0))  # Its index is built once, and not by each worker.
         parts = scope.corpus.workers.map(_measure_part, shared, partitions(scope.post_range()))
-        first = next(parts)
+        totals = _no_totals(scope.corpus.facts.studied, scope.corpus.zeros)
+        received = np.zeros((scope.corpus.facts.studied, 2))
 
-        def added_to_first(part: Activity) -> Edges:
-            for name in ("by_period", "shares", "received"):
-                getattr(first, name)[:] += getattr(part, name)
+        def added_up(authors: Ints, part: Activity) -> Edges:
+            totals[0][authors] += part.by_period
+            totals[1][authors] += part.shares
+            received[:] += part.received
             return part.contacts
 
-        contacts = Edges.union(chain([first.contacts], map(added_to_first, parts)))
-        return replace(first, contacts=contacts)
+        contacts = Edges.union(starmap(added_up, parts))
+        return Activity(*totals, received, contacts)
 
     return scope.cached("activity", evidence, Activity, measure)
 
@@ -98,19 +103,29 @@ class _Reception(NamedTuple):
     liked: Ints
 
 
-def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity:
+def _no_totals(accounts: int, zeros: Zeros = np.zeros) -> tuple[Floats, Ints]:
+    return (
+        zeros((accounts, len(PERIODS), DELAY_HOURS + 1), float),
+        zeros((accounts, MEDIA + OF_REPOSTS + 1, 2), np.int32),
+    )
+
+
+def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> tuple[Ints, Activity]:
+    """Its authors, and their totals. Only what is received has a row for every account."""
     scope, evidence, has_likes = shared
     posts, studied = scope.corpus.posts, scope.corpus.facts.studied
-    by_period = np.zeros((studied, len(PERIODS), DELAY_HOURS + 1))
-    shares = np.zeros((studied, MEDIA + OF_REPOSTS + 1, 2))
-    received = np.zeros((studied, 2))
     kept = evidence.kept_items(scope, part)
     author, time, is_repost = posts.author[part], posts.time[part], posts.is_repost[part]
+    row_of = np.zeros(len(scope.observed), np.int32)
+    row_of[author[kept]] = 1
+    authors = np.flatnonzero(row_of)
+    row_of[authors] = np.arange(len(authors))
+    (by_period, shares), received = _no_totals(len(authors)), np.zeros((studied, 2))
     _add_habits(
         by_period,
         shares,
         kept,
-        author,
+        row_of[author],
         time,
         period_of(time, scope.timezone),
         is_repost,
@@ -125,6 +140,7 @@ def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity
         received,
         kept,
         author,
+        row_of,
         time,
         is_repost,
         shown,
@@ -134,7 +150,7 @@ def _measure_part(shared: tuple[Scope, Evidence, bool], part: slice) -> Activity
         posts.addressed,
         spans.observed_from,
     )
-    return Activity(by_period, shares, received, _contacts(scope, posts, part, kept))
+    return authors, Activity(by_period, shares, received, _contacts(scope, posts, part, kept))
 
 
 def _reception(scope: Scope, evidence: Evidence, has_likes: bool, part: slice) -> _Reception:
@@ -177,7 +193,7 @@ def _count_reactions(
 
 
 @inline
-def _tally(shares: Floats, account: int, share: int, value: int) -> None:
+def _tally(shares: Ints, account: int, share: int, value: int) -> None:
     shares[account, share, 0] += value > 0
     shares[account, share, 1] += value >= 0
 
@@ -185,7 +201,7 @@ def _tally(shares: Floats, account: int, share: int, value: int) -> None:
 @kernel
 def _add_habits(
     by_period: Floats,
-    shares: Floats,
+    shares: Ints,
     kept: Bools,
     author: Ints,
     time: Ints,
@@ -220,10 +236,11 @@ def _add_habits(
 
 @kernel
 def _add_naming(
-    shares: Floats,
+    shares: Ints,
     received: Floats,
     kept: Bools,
     author: Ints,
+    row_of: Ints,
     time: Ints,
     is_repost: Bools,
     shown: Ints,
@@ -238,9 +255,9 @@ def _add_naming(
             continue
         account, shared, aimed = author[post], shared_author[post], directed[shown[post]]
         if not is_repost[post]:
-            _tally(shares, account, DIRECTED, aimed)
+            _tally(shares, row_of[account], DIRECTED, aimed)
         shares_other = shared != account and (is_repost[post] or shared >= 0)
-        _tally(shares, account, NAMING, 1 if shares_other else aimed)
+        _tally(shares, row_of[account], NAMING, 1 if shares_other else aimed)
         if shares_other and shared >= 0 and observed_from[shared] <= time[post]:
             received[shared, NAMED] += 1
         for at in range(address_start[shown[post]], address_start[shown[post] + 1]):
