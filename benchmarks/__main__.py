@@ -47,6 +47,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="Keep the generated inputs here, to reuse them.")
     parser.add_argument("--random-state", type=int, default=2027)
     parser.add_argument("--no-python", action="store_true", help="Time commands one way only.")
+    parser.add_argument("--memory", help="Give the command line this limit, such as 1GB.")
     given = parser.parse_args()
     if unknown := set(given.suites) - set(SUITES):
         parser.error(f"no suite {min(unknown)!r}")
@@ -60,7 +61,7 @@ def main():
                 show(suite, importlib.import_module(f"benchmarks.{suite}").run())
                 continue
             run = whole_job.SUITES.get(suite) or partial(
-                commands.run, in_python=not given.no_python
+                commands.run, in_python=not given.no_python, memory=given.memory
             )
             for size in sizes:
                 with tempfile.TemporaryDirectory(dir=scratch) as work:

@@ -44,18 +44,20 @@ def steps(values):
         yield name, shlex.split(command.format(**quoted)), call.format(**values)
 
 
-def run(inputs, size, work, in_python=True):
+def run(inputs, size, work, in_python=True, memory=None):
     if size != "tiny":
         run(inputs, "tiny", work / "to-compile-the-kernels", in_python=False)
     work.mkdir(exist_ok=True)
     steady, sharp = inputs.topics(size)
     values = {"files": str(inputs.tables(size)), "zone": ZONE, "work": str(work)}
     values |= {"steady": steady, "sharp": sharp}
+    limit = ("--memory", memory) if memory else ()
     rows = [{"job": "--help", "command_seconds": measure(MIDMOD, "--help").seconds}]
     for name, (command, *options), _ in steps(values):
-        line = (MIDMOD, command, work / "command-line", *options)
+        line = (MIDMOD, command, work / "command-line", *options, *limit)
         cost = measure(*line)
         rows.append({"job": name, "command_seconds": cost.seconds, "megabytes": cost.megabytes})
+        rows[-1]["unmapped_megabytes"] = cost.unmapped_megabytes
         if name not in _SLOW_REPEATS:
             rows[-1]["repeat_seconds"] = measure(*line).seconds
         if name == "info":

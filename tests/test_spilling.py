@@ -39,7 +39,7 @@ def test_answers_are_the_same_in_short_runs_and_from_files(tmp_path, monkeypatch
     for share in ("_HELD_SHARE", "_FULL_SHARE", "_LEAST_GROWTH"):
         monkeypatch.setattr(mapping, share, 0)
     monkeypatch.setattr("midmod.store.cache._SMALL_BYTES", 0)
-    monkeypatch.setattr("midmod.corpus.corpus.RUN_ROWS", 700)
+    monkeypatch.setattr("midmod.runtime.passes.RUN_ROWS", 700)
     monkeypatch.setattr("midmod.features.history.history.RUN_ROWS", 0)
     for ours, theirs in zip(in_memory, answers(tmp_path / "spilled", files), strict=True):
         assert ours.equals(theirs)

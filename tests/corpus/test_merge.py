@@ -278,6 +278,6 @@ def test_an_edge_list_of_bare_handles_joins_accounts_with_ids(tmp_path):
 def test_a_study_of_many_accounts_merges_and_exports_in_little_memory(tmp_path):
     names = [f"did:plc:{number:024}" for number in range(120_000)]
     table = {"post_id": names, "author_id": names, "created_at": [at(0)] * len(names)}
-    study = Study(tmp_path, memory="400MB")
+    study = Study(tmp_path, memory="200MB", jobs=2)
     study.add(pa.table(table | {"repost_of_id": [None, *names[:1] * (len(names) - 1)]}))
     assert study.export("posts").to_arrow()["author_id"].to_pylist() == names

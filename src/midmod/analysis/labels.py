@@ -40,7 +40,7 @@ def label_edges(scope: Scope, start: int | None = None, end: int | None = None) 
         posted = corpus.posts.time[corpus.reactions.story[diffusions[run]]]
         return period_of(posted, scope.timezone), edge_of(diffusions[run])
 
-    for diffused in corpus.in_runs(slice(0, len(diffusions)), cells):
+    for diffused in corpus.passes.in_runs(slice(0, len(diffusions)), cells):
         by_period[diffused] = True
     if stays.all():
         return EdgeLabels(scope.edges, by_period, diffusions)

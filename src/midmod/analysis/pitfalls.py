@@ -50,7 +50,7 @@ def _reposts(scope: Scope, work: Callable[[Ints], Output]) -> Iterator[Output]:
         known = (reactions.kind[run] == REPOST) & (reactions.author[run] >= 0)
         return work(np.flatnonzero(known) + run.start)
 
-    return scope.corpus.in_runs(slice(0, len(reactions.time)), in_run)
+    return scope.corpus.passes.in_runs(slice(0, len(reactions.time)), in_run)
 
 
 def explained_share(scope: Scope) -> float | None:
@@ -80,7 +80,7 @@ def _reversed_graph(scope: Scope) -> str:
         ends = pairs.followee[run], pairs.follower[run]
         return [follows.find(*ends) >= 0, follows.find(*ends[::-1]) >= 0]
 
-    along, against = scope.corpus.gathered(slice(0, len(pairs)), fits)
+    along, against = scope.corpus.passes.gathered(slice(0, len(pairs)), fits)
     if against.sum() - along.sum() <= math.sqrt((along != against).sum()):
         return ""
     return (
@@ -175,9 +175,11 @@ def _time_gaps(scope: Scope) -> str:
     """Silences with many posts in as long a time on both sides. Nights and weekends recur."""
     posts = scope.corpus.posts
     every = slice(0, len(posts.time))
-    (times,) = scope.corpus.gathered(every, lambda run: [posts.time[run][~posts.embedded[run]]])
+    (times,) = scope.corpus.passes.gathered(
+        every, lambda run: [posts.time[run][~posts.embedded[run]]]
+    )
     steps = slice(0, len(times) - 1)
-    last = scope.corpus.where(steps, lambda run: times[1:][run] - times[run] >= HOUR)
+    last = scope.corpus.passes.where(steps, lambda run: times[1:][run] - times[run] >= HOUR)
     start, end = times[last], times[last + 1]
     length = end - start
     before = last + 1 - np.searchsorted(times, start - length)
@@ -215,7 +217,9 @@ def _early_reposts(scope: Scope) -> str:
         is_early = posts.time[run] < posts.time[original] - MINUTE
         return int((is_early & (original >= 0)).sum()), int((original >= 0).sum())
 
-    early, reposts = np.sum(list(scope.corpus.in_runs(slice(0, len(posts.time)), count)), axis=0)
+    early, reposts = np.sum(
+        list(scope.corpus.passes.in_runs(slice(0, len(posts.time)), count)), axis=0
+    )
     if early <= 0.01 * reposts:
         return ""
     return (

@@ -94,8 +94,8 @@ def _outcomes(scope: Scope, posts: Ints, diffusions: Ints) -> Outcomes:
         post = reactions.post[diffusions[run]]
         return post[(post >= 0) & (reactions.time[diffusions[run]] - every.time[post] <= HORIZON)]
 
-    counts = scope.corpus.zeros(len(every.time), np.float32)
-    for post in scope.corpus.in_runs(slice(0, len(diffusions)), in_time):
+    counts = scope.corpus.passes.zeros(len(every.time), np.float32)
+    for post in scope.corpus.passes.in_runs(slice(0, len(diffusions)), in_time):
         np.add.at(counts, post, np.float32(1))
     counts = counts[posts]
     hour, day = np.empty(mature, np.int16), np.empty(mature, np.int32)

@@ -3,35 +3,30 @@
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from numpy.typing import DTypeLike
 
 from midmod.corpus.build import corpus_folder
 from midmod.corpus.columns import Accounts, Follows, Posts, Reactions
 from midmod.corpus.edges import pair_keys
 from midmod.corpus.facts import FACTS_FILE, Facts
 from midmod.errors import InputError
-from midmod.runtime.arrays import Array, Bools, Ints
+from midmod.runtime.arrays import Ints
 from midmod.runtime.clock import WEEK
-from midmod.runtime.mapping import keep_within, spilling_zeros
+from midmod.runtime.mapping import keep_within
+from midmod.runtime.passes import Passes
 from midmod.runtime.workers import Workers
 from midmod.store.cache import LEAST_ROOM, Cache
 from midmod.store.manifest import Manifest
 from midmod.store.store import Store
 
-Output = TypeVar("Output")
-
-RUN_ROWS = 400_000
-"""Posts or reactions that a pass over all of them holds at a time."""
 _ENDING_EARLY = 0.02
 _CACHE_PER_ROW = 120
 """Bytes for each post and follow. They hold what a fit and a report use."""
@@ -92,60 +87,30 @@ class Corpus:
         room = max(LEAST_ROOM, _CACHE_PER_ROW * (len(self.posts.time) + len(self.follows.time)))
         return Cache(self.folder / "results", most_bytes=room)
 
-    def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Array:
-        """For an array that grows with the posts: beyond the memory, it is on the study's disk."""
-        return spilling_zeros(shape, dtype, self.folder)
-
-    def in_runs(self, rows: slice, work: Callable[[slice], Output]) -> Iterator[Output]:
-        """``work`` on a run of the rows at a time, on all cores. With no rows, on one empty run."""
-        starts = range(rows.start, max(rows.stop, rows.start + 1), RUN_ROWS)
-        runs = [slice(start, min(start + RUN_ROWS, rows.stop)) for start in starts]
-        return map(work, runs) if len(runs) == 1 else self.workers.threads(work, runs)
-
-    def gathered(
-        self, rows: slice, work: Callable[[slice], Sequence[Array]], most: int | None = None
-    ) -> list[Array]:
-        """The arrays of ``in_runs`` end to end. ``most`` bounds them, if the rows do not."""
-        pieces = self.in_runs(rows, work)
-        first = list(next(pieces))
-        if rows.stop - rows.start <= RUN_ROWS:
-            return first
-        length = rows.stop - rows.start if most is None else most
-        joined, used = [self.zeros(length, array.dtype) for array in first], 0
-        for arrays in chain([first], pieces):
-            for whole, array in zip(joined, arrays, strict=True):
-                whole[used : used + len(array)] = array
-            used += len(arrays[0])
-        return [whole[:used] for whole in joined]
-
-    def where(self, rows: slice, wanted: Callable[[slice], Bools]) -> Ints:
-        """The numbers of the rows that are wanted."""
-
-        def found(run: slice) -> tuple[Ints]:
-            return (np.flatnonzero(wanted(run)).astype(np.int32) + np.int32(run.start),)
-
-        return self.gathered(rows, found)[0]
+    @property
+    def passes(self) -> Passes:
+        return Passes(self.workers, self.folder)
 
     def by_story(self, reactions: Ints) -> Ints:
         """Some reactions in the order of the post that they react to, and then of time."""
-
         story = self.reactions.story
         keys = self._sorted_pairs(
             len(reactions), lambda run: (story[reactions[run]], reactions[run])
         )
-        return self.gathered(slice(0, len(keys)), lambda run: [keys[run].astype(np.int32)])[0]
+        return self.passes.gathered(slice(0, len(keys)), lambda run: [keys[run].astype(np.int32)])[
+            0
+        ]
 
     def _sorted_pairs(self, count: int, pairs: Callable[[slice], tuple[Ints, Ints]]) -> Ints:
-        (keys,) = self.gathered(slice(0, count), lambda run: [pair_keys(*pairs(run))])
+        (keys,) = self.passes.gathered(slice(0, count), lambda run: [pair_keys(*pairs(run))])
         keys.sort()
         return keys
 
     def reactions_to(self, posts: slice) -> Ints:
         """The reactions whose story is in a run of posts."""
-        order, story = self._in_order_of_story, self.reactions.story.__getitem__
-        return order[
-            bisect_left(order, posts.start, key=story) : bisect_left(order, posts.stop, key=story)
-        ]
+        order = self._in_order_of_story
+        first_of = partial(bisect_left, order, key=self.reactions.story.__getitem__)
+        return order[first_of(posts.start) : first_of(posts.stop)]
 
     @cached_property
     def _in_order_of_story(self) -> Ints:
@@ -153,10 +118,6 @@ class Corpus:
             return self.by_story(np.arange(len(self.reactions.time), dtype=np.int32))
 
         return self.cache.get("reactions-by-story", None, np.ndarray, sort)
-
-    def take(self, column: Array, rows: Ints) -> Array:
-        """``column[rows]``, for as many rows as there are posts."""
-        return self.gathered(slice(0, len(rows)), lambda run: [column[rows[run]]])[0]
 
     def account_columns(self, accounts: Ints, role: str = "account") -> dict[str, pa.Array]:
         """The ``<role>_id`` and ``<role>_handle`` columns with which results show accounts."""

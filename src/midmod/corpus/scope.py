@@ -144,7 +144,7 @@ class Scope:
         def wanted(run: slice) -> Bools:
             return on_topic[run] & ~posts.is_repost[run] & self.in_timelines(run)
 
-        return self.corpus.where(self.post_range(start, end), wanted)
+        return self.corpus.passes.where(self.post_range(start, end), wanted)
 
     def in_timelines(self, run: slice) -> Bools:
         """For a run of posts, whether each is an item of an observed timeline."""
@@ -156,7 +156,7 @@ class Scope:
     ) -> Ints:
         """The reactions that pass on an on-topic post of a known author."""
         wanted, edge_of = self.is_diffusion, self.edge_of if along_edges else None
-        return self.corpus.where(
+        return self.corpus.passes.where(
             self.reaction_range(start, end),
             (lambda run: wanted(run) & (edge_of(run) >= 0)) if edge_of else wanted,
         )

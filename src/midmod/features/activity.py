@@ -15,6 +15,7 @@ from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Bools, Floats, Ints, Zeros
 from midmod.runtime.clock import HOUR, NEVER, PERIODS, period_of
 from midmod.runtime.kernels import inline, kernel
+from midmod.runtime.passes import runs_of
 
 PART_POSTS = 500_000
 POLAR = np.float32(0.05)
@@ -68,8 +69,7 @@ class Evidence:
 
 
 def partitions(rows: slice) -> list[slice]:
-    starts = range(rows.start, max(rows.stop, rows.start + 1), PART_POSTS)
-    return [slice(start, min(start + PART_POSTS, rows.stop)) for start in starts]
+    return runs_of(rows, PART_POSTS)
 
 
 def measure_activity(scope: Scope, evidence: Evidence) -> Activity:
@@ -80,7 +80,7 @@ def measure_activity(scope: Scope, evidence: Evidence) -> Activity:
         shared = (scope, evidence, has_likes)
         scope.corpus.reactions_to(slice(0, 0))  # Its index is built once, and not by each worker.
         parts = scope.corpus.workers.map(_measure_part, shared, partitions(scope.post_range()))
-        totals = _no_totals(scope.corpus.facts.studied, scope.corpus.zeros)
+        totals = _no_totals(scope.corpus.facts.studied, scope.corpus.passes.zeros)
         received = np.zeros((scope.corpus.facts.studied, 2))
 
         def added_up(authors: Ints, part: Activity) -> Edges:

@@ -56,10 +56,13 @@ class Cascades:
             known: Bools = (whole.start <= post) & (post < whole.stop)
             return known & is_diffusion(run)
 
-        rows = corpus.by_story(corpus.where(scope.reaction_range(end=end), wanted))
-        start = run_starts(corpus.take(reactions.post, rows))
+        rows = corpus.by_story(corpus.passes.where(scope.reaction_range(end=end), wanted))
+        start = run_starts(corpus.passes.take(reactions.post, rows))
         post, size = reactions.post[rows[start]], np.diff(start, append=len(rows))
-        time, actor = corpus.take(reactions.time, rows), corpus.take(reactions.actor, rows)
+        time, actor = (
+            corpus.passes.take(reactions.time, rows),
+            corpus.passes.take(reactions.actor, rows),
+        )
         return cls(end, post, posts.time[post], posts.author[post], start, size, time, actor)
 
     def __len__(self) -> int:

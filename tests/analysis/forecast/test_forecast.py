@@ -149,7 +149,7 @@ def test_reasons_count_the_pairs_reposts(scope):
 def test_nothing_after_a_post_changes_its_features(network, tmp_path, monkeypatch, seed, graph):
     """With every limit lowered, so that the shortcuts of large studies are taken."""
     monkeypatch.setattr(tokens, "MOST_TEXTS", 3000)
-    monkeypatch.setattr("midmod.corpus.corpus.RUN_ROWS", 4000)
+    monkeypatch.setattr("midmod.runtime.passes.RUN_ROWS", 4000)
     monkeypatch.setattr(state, "_CHECKPOINT", 2500 + 900 * seed)
     monkeypatch.setattr(lessons, "_LARGE", 1000)
     monkeypatch.setattr(likeness, "_MOST_ENTRIES", 3000)

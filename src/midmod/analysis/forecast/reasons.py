@@ -96,7 +96,7 @@ class Cases:
             found[found] = asked.find(reactions.author[rows], reactions.actor[rows]) >= 0
             return found & self.scope.counts_as_diffusion(run)
 
-        rows = corpus.where(
+        rows = corpus.passes.where(
             self.scope.reaction_range(int(start.min()), int(self.time.max())), wanted
         )
         pairs = pair_keys(reactions.author[rows], reactions.actor[rows])

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from midmod.corpus.corpus import RUN_ROWS
 from midmod.corpus.scope import Scope
 from midmod.runtime.arrays import Bools, Ints, ranges
 from midmod.runtime.clock import HOUR
+from midmod.runtime.passes import RUN_ROWS
 
 
 def timeline_posts(
@@ -16,7 +16,7 @@ def timeline_posts(
     length = (latest or len(scope.corpus.posts.time)) + RUN_ROWS
     while True:
         first = max(window.start, window.stop - length)
-        items = scope.corpus.where(slice(first, window.stop), scope.in_timelines)
+        items = scope.corpus.passes.where(slice(first, window.stop), scope.in_timelines)
         if first == window.start or len(items) >= (latest or 0):
             return items[-(latest or 0) :]
         length *= 2
@@ -30,7 +30,7 @@ def data_span(scope: Scope) -> int:
 
     def measure() -> int:
         posts, window = scope.corpus.posts, scope.post_range()
-        items = scope.corpus.where(window, lambda run: ~posts.embedded[run])
+        items = scope.corpus.passes.where(window, lambda run: ~posts.embedded[run])
         if not len(items):
             return HOUR
         first, median = scope.cutoff - posts.time[items[[0, len(items) // 2]]]

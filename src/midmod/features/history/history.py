@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
-from midmod.corpus.corpus import RUN_ROWS
 from midmod.corpus.scope import Scope
 from midmod.features.history.events import among_observed, named_accounts, names
 from midmod.features.history.ledger import Bookkeeper, Ledger, Reading
 from midmod.features.history.pair_ledgers import PairLedger, pair_ledger
 from midmod.runtime.arrays import Bools, Floats, Ints
 from midmod.runtime.clock import DAY, NEVER
+from midmod.runtime.passes import RUN_ROWS
 
 RHYTHM = 4.0 * DAY
 """The longest half-life of "active now". Daily life sets it, not the span of the data."""
@@ -79,7 +79,7 @@ class History:
             for name, (_, slot) in events.items():
                 np.add.at(sizes[name], slot, 1)
         keepers = {
-            name: Bookkeeper(ledger, sizes[name], scope.corpus.zeros)
+            name: Bookkeeper(ledger, sizes[name], scope.corpus.passes.zeros)
             for name, ledger in self.accounts.items()
         }
         return self._entered(keepers, held or self._events(scope, end), end)
@@ -96,8 +96,8 @@ class History:
         on_topic = scope.on_topic if self.by_topic else None
         is_first = self.pairs["pair_passed"].events.is_first
         posts, reactions = scope.post_range(self.end, end), scope.reaction_range(self.end, end)
-        yield from scope.corpus.in_runs(posts, partial(_of_posts, scope, on_topic))
-        yield from scope.corpus.in_runs(
+        yield from scope.corpus.passes.in_runs(posts, partial(_of_posts, scope, on_topic))
+        yield from scope.corpus.passes.in_runs(
             reactions, partial(_of_reactions, scope, on_topic, is_first)
         )
 

@@ -60,14 +60,14 @@ def pair_ledger(scope: Scope, name: str, half_life: float) -> PairLedger:
 
     def sort() -> PairEvents:
         rows = len(corpus.reactions.time if name == "pair_passed" else ())
-        return PairEvents.of(_EVENTS[name](whole), corpus.facts.studied, rows, corpus.zeros)
+        return PairEvents.of(_EVENTS[name](whole), corpus.facts.studied, rows, corpus.passes.zeros)
 
     events = whole.cached("forecast-pairs", name, PairEvents, sort)
     counts = whole.cached(
         "forecast-pair-counts",
         [name, half_life],
         np.ndarray,
-        lambda: Ledger.of(half_life, events.first_entry, events.time, corpus.zeros).counts,
+        lambda: Ledger.of(half_life, events.first_entry, events.time, corpus.passes.zeros).counts,
     )
     return PairLedger(events, Ledger(half_life, events.first_entry, events.time, counts))
 
@@ -77,7 +77,7 @@ def _reactions(scope: Scope, wanted: Callable[[slice], Bools]) -> Events:
         rows, *found = among_observed(scope, np.flatnonzero(wanted(run)) + run.start)
         return [*found, rows.astype(np.int32)]
 
-    return scope.corpus.gathered(scope.reaction_range(), events)
+    return scope.corpus.passes.gathered(scope.reaction_range(), events)
 
 
 def _passed(scope: Scope) -> Events:
@@ -97,7 +97,7 @@ def _named(scope: Scope) -> Events:
         rows = own[position].astype(np.int32)
         return [posts.time[rows], posts.author[rows], named, rows]
 
-    return scope.corpus.gathered(scope.post_range(), events, most=len(posts.addressed))
+    return scope.corpus.passes.gathered(scope.post_range(), events, most=len(posts.addressed))
 
 
 _EVENTS = {
