@@ -104,6 +104,7 @@ def _dynamics(asked: Scope, model: Model, knows_text: bool) -> tuple[Dynamics, b
     scorer = fitted.scorer(past, scope.cutoff) if knows_text else None
     sample, weights = outcomes.sample(scope, rates, _MOST_POSTS, scorer)
     hops = None if scorer is None else FirstHops.of_posts(scope, rates, scorer, sample.posts)
+    del scorer, outcomes  # They hold a history and every recent post; the rest needs the sample.
     followees = Followees.of(rates.edges, len(rates))
 
     def evidence(posts: slice) -> Evidence:
