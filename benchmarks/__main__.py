@@ -45,7 +45,7 @@ def main():
     parser.add_argument("suites", nargs="*", help=f"Some of: {', '.join(SUITES)}. By default, all.")
     parser.add_argument("--sizes", nargs="+", choices=inputs.SIZES, default=inputs.SIZES)
     parser.add_argument("--keep", type=Path, help="Keep the generated inputs here, to reuse them.")
-    parser.add_argument("--random-state", type=int, default=2027)
+    parser.add_argument("--random-state", type=int, default=2028)
     parser.add_argument("--no-python", action="store_true", help="Time commands one way only.")
     parser.add_argument("--memory", help="Give the command line this limit, such as 1GB.")
     given = parser.parse_args()

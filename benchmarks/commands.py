@@ -31,9 +31,10 @@ reach | reach --from {author} | study.reach(from_accounts={author!r})
 seed | seed --budget 10 | study.seed(10)
 block | block --from {author} --budget 5 | study.block(from_accounts={author!r}, budget=5)
 report | report | study.report()
-export | export follows -o {work}/f.parquet | study.export("follows").save({work!r} + "/f.parquet")
+export follows | export follows -o {work}/f.parquet | study.export("follows").save({work!r} + "/f.parquet")
+export posts | export posts -o {work}/p.parquet | study.export("posts").save({work!r} + "/p.parquet")
 """  # noqa: E501
-_SLOW_REPEATS = ("import", "export")
+_SLOW_REPEATS = ("import", "export follows", "export posts")
 
 
 def steps(values):
