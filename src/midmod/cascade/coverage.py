@@ -29,7 +29,8 @@ class Cover:
     """
 
     def __init__(self, sets: Sets, rate: float, allowed: Bools, budget: int) -> None:
-        self._open = _count(sets.members, len(allowed))
+        self._open = np.zeros(len(allowed), np.int64)
+        np.add.at(self._open, sets.members, 1)  # bincount would copy them, at twice their size.
         self._index = _Index(
             row_starts(sets.sizes),
             sets.members,
@@ -97,15 +98,6 @@ def gains_of(sets: Sets, rate: float, seeds: Ints) -> Floats:
     earliest = np.minimum.reduceat(rank[sets.members], row_starts(sets.sizes)[:-1])
     gains: Floats = np.bincount(earliest, minlength=budget)[:budget] / rate + sets.alone[seeds]
     return gains
-
-
-@kernel
-def _count(members: Ints, accounts: int) -> Ints:
-    """NumPy's bincount would first copy the members into an array of twice their size."""
-    counts = np.zeros(accounts, np.int64)
-    for member in members:
-        counts[member] += 1
-    return counts
 
 
 @kernel
